@@ -1,0 +1,78 @@
+"""For plugins that add commands. A manifest names each one, so `--help` imports none of them."""
+
+import functools
+import json
+import os
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+
+import click
+
+from openclaw.config import Config
+
+if TYPE_CHECKING:
+    from openclaw.host import Host
+
+__all__ = ["json_option", "load_config", "show", "table", "wants_json", "with_host"]
+
+F = TypeVar("F", bound=Callable[..., Any])
+P = ParamSpec("P")
+
+
+def json_option(command: F) -> F:
+    """Adds `--json`, which `show` and error messages then obey."""
+
+    def remember(context: click.Context, _: click.Parameter, value: bool) -> None:
+        context.meta["openclaw.json"] = value or wants_json()
+
+    described = "Print JSON."
+    return click.option(
+        "--json", is_flag=True, expose_value=False, callback=remember, help=described
+    )(command)
+
+
+def wants_json() -> bool:
+    return bool(click.get_current_context().meta.get("openclaw.json"))
+
+
+def show(data: Any, text: str) -> None:
+    """Print `data` for `--json`, and otherwise `text`."""
+    if wants_json():
+        click.echo(json.dumps(data, indent=2, ensure_ascii=False, default=str))
+    elif text:
+        click.echo(text)
+
+
+def table(headings: list[str], rows: list[list[Any]]) -> str:
+    cells = [headings, *([" ".join(str(cell).split()) for cell in row] for row in rows)]
+    widths = [max(len(row[column]) for row in cells) for column in range(len(headings))]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    return "\n".join([click.style(lines[0], bold=True), *lines[1:]])
+
+
+def load_config() -> Config:
+    """The configuration of the profile that the command line chose."""
+    context = click.get_current_context().find_root()
+    if "openclaw.config" not in context.meta:
+        profile = context.params.get("profile") or ("dev" if context.params.get("dev") else None)
+        context.meta["openclaw.config"] = Config(os.environ, profile=profile)
+    config: Config = context.meta["openclaw.config"]
+    return config
+
+
+def with_host(command: Callable[Concatenate["Host", P], Awaitable[None]]) -> Callable[P, None]:
+    """Makes a command of an async function whose first argument is a host that runs no turns."""
+
+    @functools.wraps(command)
+    def run(*args: P.args, **kwargs: P.kwargs) -> None:
+        import trio
+
+        from openclaw.host import Host
+
+        async def main() -> None:
+            async with Host.open(load_config(), serve=None) as host:
+                await command(host, *args, **kwargs)
+
+        trio.run(main)
+
+    return run

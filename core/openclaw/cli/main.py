@@ -1,0 +1,141 @@
+"""The `openclaw` command. Whatever goes wrong ends in one line, not a traceback."""
+
+import json
+import logging
+import os
+import sys
+from importlib import import_module
+from typing import Any, NoReturn, cast
+
+import click
+
+from openclaw.cli import load_config
+from openclaw.discovery import discover
+from openclaw.errors import ConfigError, OpenClawError, describe, did_you_mean
+from openclaw.loading import import_plugin
+from openclaw.manifest import Found
+
+OWN_COMMANDS = {
+    "config": "Read, change and check openclaw.json.",
+    "plugins": "List, switch, install and check plugins.",
+}
+
+
+class Commands(click.Group):
+    def _offers(self) -> dict[str, tuple[Found, dict[str, str]]]:
+        try:
+            plugins = load_config().plugins
+        except ConfigError:
+            plugins = discover(None, {})  # the command itself will say what is wrong
+        ranked = sorted(plugins[::-1], key=lambda found: found.enabled)
+        return {n: (f, c) for f in ranked for n, c in f.manifest.get("commands", {}).items()}
+
+    def _summaries(self) -> dict[str, str]:
+        offers = self._offers().items()
+        return {
+            name: c.get("help", "") for name, (found, c) in offers if found.enabled
+        } | OWN_COMMANDS
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(self._summaries())
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(sorted(self._summaries().items()))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name in OWN_COMMANDS:
+            return cast(click.Command, getattr(import_module(f"openclaw.cli.{cmd_name}"), cmd_name))
+        if cmd_name not in (offers := self._offers()):
+            hint = did_you_mean(cmd_name, self.list_commands(ctx))
+            raise click.UsageError(f'There is no command "{cmd_name}".{hint}', ctx)
+        found, offer = offers[cmd_name]
+        whose = f'`{cmd_name}` belongs to plugin "{found.id}"'
+        if not found.enabled:
+            raise OpenClawError(
+                f"{whose}, which is off: {found.off_because}. "
+                f"Run: openclaw plugins enable {found.id}"
+            )
+        module, _, name = offer["run"].rpartition(":")
+        try:
+            if found.error:
+                raise OpenClawError(found.error)
+            return cast(click.Command, getattr(import_plugin(found, module), name))
+        except Exception as error:
+            raise OpenClawError(
+                f"{whose}, which cannot load: {describe(error)}. Run: openclaw plugins doctor"
+            ) from error
+
+
+def _no_color(context: click.Context, _: click.Parameter, value: bool) -> None:
+    if value or os.environ.get("NO_COLOR"):
+        os.environ["NO_COLOR"] = "1"
+        context.color = False
+
+
+@click.group(
+    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.option(
+    "--profile", metavar="NAME", is_eager=True, help="Keep config and state in ~/.openclaw-NAME."
+)
+@click.option("--dev", is_flag=True, is_eager=True, help="The same as --profile dev.")
+@click.option(
+    "--no-color", is_flag=True, expose_value=False, callback=_no_color, help="Print no colours."
+)
+@click.version_option(package_name="openclaw-gateway", message="%(version)s")
+def openclaw(profile: str | None, dev: bool) -> None:
+    """Connect your chat apps to an AI agent. Set OPENCLAW_DEBUG=1 to see tracebacks."""
+
+
+class _Stderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        line = f"{record.levelname.lower()}: {self.format(record)}"
+        context = click.get_current_context(silent=True)
+        config = context.meta.get("openclaw.config") if context else None
+        click.echo(config.redact(line) if config else line, err=True)
+
+
+def main() -> NoReturn:
+    debug = bool(os.environ.get("OPENCLAW_DEBUG"))
+    log = logging.getLogger("openclaw")
+    log.addHandler(_Stderr(logging.DEBUG if debug else logging.WARNING))
+    log.setLevel(logging.DEBUG if debug else logging.INFO)
+    log.propagate = False
+    stream: Any
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")
+    try:
+        code = openclaw.main(prog_name="openclaw", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        sys.exit(0)
+    except (Exception, KeyboardInterrupt, BaseExceptionGroup) as error:
+        if debug:
+            raise
+        _fail(error)
+    sys.exit(code if isinstance(code, int) else 0)
+
+
+def _fail(error: BaseException) -> NoReturn:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    message, code = describe(error), 1
+    if isinstance(error, click.exceptions.Exit):
+        sys.exit(error.exit_code)
+    if isinstance(error, click.Abort | KeyboardInterrupt):
+        message = "Interrupted."
+    elif isinstance(error, click.ClickException):
+        message, code = " ".join(error.format_message().split()), error.exit_code
+        if context := getattr(error, "ctx", None):
+            message += f" See: {context.command_path} --help"
+    elif isinstance(error, OSError) and error.strerror:
+        where = error.filename or "a file or socket"
+        message = f"{error.strerror}: {where}. Check its path, mode and free space."
+    elif not isinstance(error, OpenClawError):
+        message += ". This is a bug; OPENCLAW_DEBUG=1 shows where."
+    if "--json" in sys.argv:
+        click.echo(json.dumps({"ok": False, "error": {"type": "cli_error", "message": message}}))
+    else:
+        click.echo(f"error: {message}", err=True)
+    sys.exit(code)

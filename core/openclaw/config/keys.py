@@ -1,0 +1,55 @@
+"""Paths into the configuration: `a.b[0]["with.dot"]` as text, or a tuple of keys."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from openclaw.errors import ConfigError
+
+Keys = tuple[str, ...]
+_STEP = re.compile(r"""\[(?:"([^"]*)"|'([^']*)'|([^\]]+))\]|(?:^|\.)([^.\[\]]+)""")
+
+
+def split(path: str | Keys) -> Keys:
+    if isinstance(path, tuple):
+        return path
+    steps = list(_STEP.finditer(path))
+    if "".join(step[0] for step in steps) != path:
+        raise ConfigError(f'"{path}" is not a path. Write it like this: a.b[0]["key.with.dots"]')
+    return tuple(step[step.lastindex or 0] for step in steps)
+
+
+def join(keys: Keys) -> str:
+    steps = (f"[{json.dumps(k)}]" if re.search(r"^$|[.\[\]]", k) else f".{k}" for k in keys)
+    return "".join(steps).removeprefix(".")
+
+
+def lookup(node: Any, keys: Keys) -> Any:
+    """None if it is not there."""
+    for key in keys:
+        if isinstance(node, list) and key.isdecimal() and int(key) < len(node):
+            node = node[int(key)]
+        else:
+            node = node.get(key) if isinstance(node, dict) else None
+    return node
+
+
+def children(node: Any) -> list[tuple[str, Any]]:
+    if isinstance(node, list):
+        return [(str(index), item) for index, item in enumerate(node)]
+    return list(node.items()) if isinstance(node, dict) else []
+
+
+def leaves(node: Any, at: Keys = ()) -> Iterator[tuple[Keys, Any]]:
+    if not children(node):
+        yield at, node
+    for key, child in children(node):
+        yield from leaves(child, (*at, key))
+
+
+def merge(weaker: Any, stronger: Any) -> Any:
+    """Objects merge deeply; anything else is replaced."""
+    if not (isinstance(weaker, dict) and isinstance(stronger, dict)):
+        return weaker if stronger is None else stronger
+    return {key: merge(weaker.get(key), stronger.get(key)) for key in weaker | stronger}

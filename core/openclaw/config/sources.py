@@ -1,0 +1,141 @@
+"""Where the configuration comes from: files, their `$include`s, and the environment."""
+
+import io
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from openclaw.config import syntax
+from openclaw.config.keys import Keys, children, join, merge
+from openclaw.errors import ConfigError
+from openclaw.files import decode_text
+
+MAX_FILE_BYTES, MAX_INCLUDE_DEPTH = 2_000_000, 10
+VARIABLE = re.compile(r"\$(\$?)\{([A-Z_][A-Z0-9_]*)\}")
+# An agent may be able to write ./.env, so that file cannot give keys or redirect traffic.
+_NOT_FROM_CWD = re.compile(
+    r"^OPENCLAW_|(API_?KEYS?|_AUTH_TOKEN|_URL|_BASE|_HOST|_PROXY)(_|$)", re.I
+)
+
+
+class Unset(str):
+    """A string that still holds a `${VAR}`, because the variable is not set."""
+
+    complaint: str
+
+
+def read_text(file: Path) -> tuple[str, str]:
+    try:
+        with file.open("rb") as opened:
+            data = opened.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise ConfigError(
+            f"Cannot read {file}: {error.strerror}. Check its path and mode."
+        ) from None
+    if len(data) > MAX_FILE_BYTES:
+        raise ConfigError(f"{file} is larger than 2 MB. Split it with $include.")
+    return decode_text(data)
+
+
+class Reader:
+    """Reads a config file with all that it includes."""
+
+    def __init__(self, path: Path, environ: Mapping[str, str]) -> None:
+        extra = environ.get("OPENCLAW_INCLUDE_ROOTS", "").split(os.pathsep)
+        roots = [path.parent, path.resolve().parent, *(Path(root) for root in extra if root)]
+        self._roots = [root.resolve() for root in roots]
+        self.duplicates: list[Keys] = []
+        self.mounts: list[tuple[Keys, Path]] = []
+        """Each file with the path at which it stands, strongest first."""
+        self.replacements: dict[Path, str] = {}
+
+    def read(self, file: Path, at: Keys = (), chain: tuple[Path, ...] = ()) -> Any:
+        text = self.replacements[file] if file in self.replacements else read_text(file)[0]
+        data = syntax.parse(text, file)
+        self.mounts.append((at, file))
+        if data:
+            self.duplicates += syntax.duplicates(syntax.outline(text), at)
+        return self._resolve(data, at, (*chain, file))
+
+    def _resolve(self, node: Any, at: Keys, chain: tuple[Path, ...]) -> Any:
+        if isinstance(node, list):
+            return [self._resolve(item, (*at, key), chain) for key, item in children(node)]
+        if not isinstance(node, dict):
+            return node
+        kept = {k: v for k, v in node.items() if k != "$include" and v is not None}
+        result = {key: self._resolve(item, (*at, key), chain) for key, item in kept.items()}
+        names = node.get("$include", [])
+        for name in reversed(names if isinstance(names, list) else [names]):
+            included = self.read(self._included(name, chain), at, chain)
+            result = merge(included, result) if result else included
+        return result
+
+    def _included(self, name: object, chain: tuple[Path, ...]) -> Path:
+        where = f"$include in {chain[-1]}"
+        if not isinstance(name, str):
+            raise ConfigError(f"{where} must be a file name or a list of them.")
+        file = (chain[-1].parent / name).resolve()
+        if not any(file.is_relative_to(root) for root in self._roots):
+            raise ConfigError(
+                f"{where}: {file} is outside the config folder. "
+                "Move it there, or name its folder in OPENCLAW_INCLUDE_ROOTS."
+            )
+        if file in (earlier.resolve() for earlier in chain):
+            raise ConfigError(f"{where}: {file} includes itself. Remove one of the includes.")
+        if len(chain) > MAX_INCLUDE_DEPTH:
+            raise ConfigError(f"{where}: includes are nested more than 10 deep. Flatten them.")
+        return file
+
+
+def dotenv(file: Path) -> dict[str, str]:
+    if not file.is_file():
+        return {}
+    from dotenv import dotenv_values
+
+    text = read_text(file)[0].removeprefix("\ufeff")
+    return {
+        k: v for k, v in dotenv_values(stream=io.StringIO(text), interpolate=False).items() if v
+    }
+
+
+def cwd_dotenv() -> dict[str, str]:
+    try:
+        return {k: v for k, v in dotenv(Path(".env")).items() if not _NOT_FROM_CWD.search(k)}
+    except ConfigError:
+        return {}  # another project's file is no reason to stop
+
+
+def login_shell(environ: Mapping[str, str]) -> dict[str, str]:
+    import subprocess
+
+    command = [environ.get("SHELL", "/bin/sh"), "-l", "-c", r"printf '\0'; env -0"]
+    try:
+        done = subprocess.run(
+            command, env=environ, stdin=subprocess.DEVNULL, capture_output=True, timeout=15
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise ConfigError(f"The login shell failed: {error}. Turn env.shellEnv off.") from None
+    return dict(
+        line.split("=", 1) for line in os.fsdecode(done.stdout).split("\0")[1:] if "=" in line
+    )
+
+
+def expand(node: Any, env: Mapping[str, str], at: Keys = ()) -> Any:
+    """Fill in each `${VAR}`."""
+    if isinstance(node, list):
+        return [expand(item, env, (*at, key)) for key, item in children(node)]
+    if isinstance(node, dict):
+        return {key: expand(item, env, (*at, key)) for key, item in node.items()}
+    if not isinstance(node, str):
+        return node
+    text = VARIABLE.sub(lambda m: m[0][1:] if m[1] else env.get(m[2]) or m[0], node)
+    if missing := [
+        name for escape, name in VARIABLE.findall(node) if not (escape or env.get(name))
+    ]:
+        text = Unset(text)
+        text.complaint = (
+            f"{join(at)} needs {missing[0]}, which is not set. Export it or put it in .env."
+        )
+    return text

@@ -1,0 +1,204 @@
+"""pluggy registers, validates and orders the implementations; this awaits them."""
+
+import inspect
+import logging
+import math
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextvars import ContextVar
+from functools import partial
+from typing import Any
+
+import pluggy
+import trio
+
+from openclaw.errors import LeaseLost, OpenClawError, describe
+from openclaw.hookspecs import SPECS, Hooks, Spec
+from openclaw.values import Deny, Drop, Json
+
+log = logging.getLogger("openclaw")
+TRACE: ContextVar[list[Json] | None] = ContextVar("trace", default=None)
+"""Collects who decided what for the message in hand."""
+TRACE_LIMIT = 1000
+
+
+class HookFailure(OpenClawError):
+    """An implementation crashed, hung, or returned the wrong kind of thing."""
+
+    def __init__(self, plugin: str, hook: str, what: str) -> None:
+        remedy = f"Mend it, or run: openclaw plugins disable {plugin}"
+        super().__init__(f'Plugin "{plugin}" failed in {hook} ({what}). {remedy}')
+
+
+def owner(impl: pluggy.HookImpl) -> str:
+    """The id of the plugin; each of its objects is registered as `<id>/<n>`."""
+    return impl.plugin_name.rpartition("/")[0]
+
+
+def takes(impl: pluggy.HookImpl, argument: str) -> bool:
+    return argument in impl.argnames or argument in impl.kwargnames
+
+
+async def call_anywhere(function: Callable[..., Any], arguments: Json) -> Any:
+    """Await an async function; run a sync one in a thread that is abandoned on cancellation."""
+    if inspect.iscoroutinefunction(function):
+        return await function(**arguments)
+    for name in arguments.keys() & {"emit", "call_next"}:
+        arguments[name] = partial(_from_thread, arguments[name])
+    # A limiter of its own, or threads that hang would use up everyone's.
+    result = await trio.to_thread.run_sync(
+        partial(_without_exit, function, arguments),
+        abandon_on_cancel=True,
+        limiter=trio.CapacityLimiter(1),
+    )
+    return await result if inspect.isawaitable(result) else result
+
+
+def _from_thread(function: Callable[..., Awaitable[Any]], *args: Any, **kwargs: Any) -> Any:
+    return trio.from_thread.run(partial(function, *args, **kwargs))
+
+
+def _without_exit(function: Callable[..., Any], arguments: Json) -> Any:
+    try:
+        return function(**arguments)
+    except SystemExit as error:
+        raise RuntimeError(f"it called exit({error.code!r})") from error
+
+
+class Dispatcher:
+    def __init__(self, host: object, redact: Callable[[str], str]) -> None:
+        self.manager = pluggy.PluginManager("openclaw")
+        self.manager.add_hookspecs(Hooks)
+        self._host, self._redact = host, redact
+
+    def implementations(self, hook: str) -> list[pluggy.HookImpl]:
+        """In call order: wrappers first, outermost first."""
+        ordered = reversed(getattr(self.manager.hook, hook).get_hookimpls())
+        return sorted(ordered, key=lambda impl: not takes(impl, "call_next"))
+
+    async def call(self, hook: str, *, deadline: float | None = None, **arguments: Any) -> Any:
+        """Combine the implementations by the hook's rule.
+
+        `collect` and `strictest` give (plugin, result) pairs; the others give one result.
+        """
+        spec, impls = SPECS[hook], self.implementations(hook)
+        if spec.rule == "first":
+            return await self._first(hook, impls, arguments, deadline)
+        chained = "message" if "message" in arguments else "reply"
+        results = []
+        for impl in impls:
+            try:
+                result = await self.invoke(hook, impl, arguments)
+            except OpenClawError as error:
+                if spec.on_failure == "raise" or isinstance(error, LeaseLost):
+                    raise
+                log.warning(
+                    "%s", error if isinstance(error, HookFailure) else f"{owner(impl)}: {error}"
+                )
+                result = Deny(reason=str(error)) if spec.on_failure == "deny" else None
+            if result is None or result is False:
+                continue
+            if spec.rule == "any" or isinstance(result, Drop):
+                return result
+            if spec.rule == "chain":
+                arguments[chained] = result
+            results.append((owner(impl), result))
+            if isinstance(result, Deny):
+                break
+        return {"chain": arguments.get(chained), "any": False}.get(spec.rule, results)
+
+    async def _first(
+        self, hook: str, impls: Sequence[pluggy.HookImpl], arguments: Json, deadline: float | None
+    ) -> Any:
+        for at, impl in enumerate(impls):
+            passed_on: list[Any] = []
+
+            async def call_next(changed: Json, at: int = at, got: list[Any] = passed_on) -> Any:
+                if unknown := changed.keys() - (arguments.keys() - {"call"}):
+                    raise TypeError(f"call_next cannot change {', '.join(sorted(unknown))}")
+                got.append(await self._first(hook, impls[at + 1 :], arguments | changed, deadline))
+                return got[-1]
+
+            result = await self.invoke(hook, impl, arguments, deadline, call_next)
+            if result is not None:
+                return result
+            if passed_on:  # the rest have run, and must not run twice
+                return passed_on[-1]
+        return None
+
+    async def invoke(
+        self,
+        hook: str,
+        impl: pluggy.HookImpl,
+        arguments: Json,
+        deadline: float | None = None,
+        rest: Callable[[Json], Awaitable[Any]] | None = None,
+    ) -> Any:
+        """Run one implementation under its deadline. Every failure is an `OpenClawError`."""
+        spec, began, inner = SPECS[hook], time.perf_counter(), 0.0
+        seconds = deadline or spec.deadline
+        scope = trio.move_on_after(seconds)
+
+        async def call_next(**changed: Any) -> Any:
+            nonlocal inner
+            assert rest
+            left, since = scope.relative_deadline, time.perf_counter()
+            scope.deadline = math.inf
+            try:
+                return await rest(changed)
+            finally:
+                scope.relative_deadline = left
+                inner += time.perf_counter() - since
+
+        offered = arguments | {"host": self._host, "call_next": call_next}
+        wanted = {name: value for name, value in offered.items() if takes(impl, name)}
+        if hook == "before_tool" and "call" in wanted:  # its dict is not frozen
+            wanted["call"] = arguments["call"].model_copy(deep=True)
+        said: object = None
+        try:
+            with scope:
+                said = _checked(spec, await call_anywhere(impl.function, wanted))
+                return said
+            raise HookFailure(owner(impl), hook, f"no answer in {seconds:g} s")
+        except Exception as error:
+            said = cause = sole(error)
+            if isinstance(cause, OpenClawError):
+                raise cause from cause.__cause__
+            log.debug("%s failed in %s", owner(impl), hook, exc_info=True)
+            raise HookFailure(owner(impl), hook, self._redact(describe(cause))) from cause
+        finally:
+            trace = TRACE.get()
+            if trace is not None and len(trace) < TRACE_LIMIT:
+                spent = round(1000 * (time.perf_counter() - began - inner), 2)
+                span = {"hook": hook, "plugin": owner(impl), "ms": spent}
+                trace.append(span if said is None else span | {"said": self._redact(_gist(said))})
+
+
+def sole(error: BaseException) -> BaseException:
+    """The exception that a nursery wrapped."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
+
+
+def _checked(spec: Spec, result: Any) -> Any:
+    if result is None or not spec.returns:
+        return None
+    several = spec.many and isinstance(result, list | tuple)
+    for item in result if several else [result]:
+        if not isinstance(item, spec.returns):
+            expected = " or ".join(kind.__name__ for kind in spec.returns)
+            raise TypeError(f"it returned {type(item).__name__}, not {expected} or None")
+    return (tuple(result) or None) if several else (result,) if spec.many else result
+
+
+def _gist(said: object) -> str:
+    """A few words for the trace, and none of the conversation."""
+    if isinstance(said, BaseException):
+        return f"failed: {describe(said)}"[:500]
+    if isinstance(said, tuple):
+        return ", ".join(map(_gist, said))
+    if isinstance(said, bool):
+        return str(said)
+    facts = ("reason", "ref", "session_key", "command", "stop_reason", "message_id")
+    return " ".join([type(said).__name__, *(v for f in facts if (v := getattr(said, f, None)))])

@@ -1,0 +1,71 @@
+"""Failures that a person is meant to read."""
+
+from typing import Literal
+
+ModelFailure = Literal[
+    "auth",  # the key was refused
+    "billing",  # the account is out of credit
+    "rate_limit",
+    "unavailable",  # overloaded, unreachable, or the stream broke
+    "timeout",
+    "overflow",  # the request is larger than the model's window
+    "empty",
+    "invalid",  # the request or the model's name was refused; trying again will not help
+]
+
+
+class OpenClawError(Exception):
+    """A failure whose message names the cause and the remedy. It is shown without a traceback."""
+
+
+class ConfigError(OpenClawError):
+    """The configuration cannot be read, or lacks something that is needed."""
+
+
+class LeaseLost(OpenClawError):
+    """Another process has taken the turn over, so this one may no longer write to it."""
+
+
+class ModelError(OpenClawError):
+    """One model failed. The turn tries the next one, then those whose failure may pass."""
+
+    def __init__(self, message: str, *, kind: ModelFailure, retry_after: float | None = None):
+        super().__init__(message)
+        self.kind = kind
+        self.retry_after = retry_after
+
+
+class DeliveryError(OpenClawError):
+    """A part was not delivered.
+
+    `retry`: it certainly was not sent (429, 5xx, no connection). `unknown`: it may have been sent.
+    `rejected`: the platform will never take it.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        kind: Literal["retry", "unknown", "rejected"],
+        retry_after: float | None = None,
+    ):
+        super().__init__(message)
+        self.kind = kind
+        self.retry_after = retry_after
+
+
+def describe(error: BaseException) -> str:
+    """One line about any exception."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    text = " ".join(str(error).split())
+    return text if isinstance(error, OpenClawError) else f"{type(error).__name__}: {text}"
+
+
+def did_you_mean(word: str, known: "list[str]") -> str:
+    """` Did you mean "x"?`, or nothing when no known word is close."""
+    import difflib
+
+    by_folded = {candidate.lower(): candidate for candidate in known}
+    close = difflib.get_close_matches(word.lower(), by_folded, n=1, cutoff=0.7)
+    return f' Did you mean "{by_folded[close[0]]}"?' if close else ""

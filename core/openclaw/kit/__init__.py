@@ -1,0 +1,1 @@
+"""Helpers for plugin authors. They ship beside the core, which never imports them."""

@@ -1,0 +1,152 @@
+"""Loads and starts a host's plugins, sets aside those that fail, and stops the rest in order."""
+
+import copy
+import logging
+import math
+import traceback
+from collections.abc import Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+import trio
+
+from openclaw import loading
+from openclaw.discovery import is_needed
+from openclaw.dispatch import call_anywhere, owner, takes
+from openclaw.errors import ConfigError, OpenClawError, describe
+from openclaw.manifest import GUARD_HOOKS, Found
+from openclaw.services import Service
+
+if TYPE_CHECKING:
+    from openclaw.host import Host
+
+log = logging.getLogger("openclaw")
+STOP_SECONDS = 10
+
+
+class Plugins:
+    def __init__(self, host: "Host", extra: Mapping[str, object]) -> None:
+        self._host, self._extra = host, extra
+        given = [Found(name, "given", None) for name in extra]
+        found = [*given, *(copy.deepcopy(f) for f in host.config.plugins if f.id not in extra)]
+        self.found = {one.id: one for one in found if one.enabled}
+        self.failed: dict[str, str] = {}
+        self.services: dict[str, list[Service]] = {name: [] for name in self.found}
+        self._stops: list[tuple[trio.Event, trio.CancelScope, trio.Event]] = []
+
+    async def load(self) -> None:
+        config = self._host.config
+        for problem in config.check():
+            if problem.level == "error" and problem.plugin is None:
+                raise ConfigError(f"{problem.message} Correct it in {config.path}.")
+            if problem.level == "error" and problem.plugin in self.found:
+                found = self.found[problem.plugin]
+                found.error = found.error or f"{problem.message} Correct it in {config.path}"
+            elif problem.level == "warning":
+                log.warning("%s", problem.message)
+        for agent in config.agents:
+            config.workspace(agent)  # an unset variable in it is an error now, not in each turn
+        # pluggy calls the last one registered first.
+        for found in reversed(self.found.values()):
+            if not is_needed(found, config) and not (found.error and found.guard):
+                continue
+            if found.error:
+                self.set_aside(found.id, found.error)
+                continue
+            try:
+                with trio.move_on_after(self._patience) as loading_time:
+                    given = self._extra.get(found.id)
+                    holders = (
+                        [given] if given else await call_anywhere(loading.load, {"found": found})
+                    )
+                if loading_time.cancelled_caught:
+                    raise OpenClawError(f"importing it took more than {self._patience:g} s")
+                loading.register(self._host._hooks.manager, found, holders, self._host)
+            except Exception as error:
+                self.set_aside(found.id, _explain(error, found))
+
+    async def start(self, nursery: trio.Nursery) -> None:
+        def turn_to_start(impl: pluggy.HookImpl) -> bool:
+            return "Store" not in self.found[owner(impl)].manifest.get("services", ())
+
+        for impl in sorted(self._host._hooks.implementations("lifespan"), key=turn_to_start):
+            if owner(impl) not in self.failed:
+                await nursery.start(self._live, impl)
+
+    async def _live(self, impl: pluggy.HookImpl, task_status: trio.TaskStatus[None]) -> None:
+        plugin, started = owner(impl), False
+        stop, ended = trio.Event(), trio.Event()
+        scope = trio.move_on_after(self._patience)
+        arguments = {"host": self._host} if takes(impl, "host") else {}
+        function: Any = impl.function
+        try:
+            with scope:
+                async with asynccontextmanager(function)(**arguments) as offered:
+                    offered = [offered] if isinstance(offered, Service) else list(offered or ())
+                    if not all(isinstance(service, Service) for service in offered):
+                        raise OpenClawError("lifespan may yield only services, or nothing")
+                    self.services[plugin] += offered
+                    # Shielded, so that even after Ctrl-C it cleans up in its turn.
+                    scope.deadline, scope.shield, started = math.inf, True, True
+                    self._stops.append((stop, scope, ended))
+                    task_status.started()
+                    await stop.wait()
+            if not started:
+                raise OpenClawError(f"starting it took more than {self._patience:g} s")
+        except Exception as error:
+            if stop.is_set():
+                log.warning('Plugin "%s" did not stop cleanly: %s', plugin, describe(error))
+            else:
+                self.set_aside(plugin, _explain(error, self.found[plugin]))
+            if not started:
+                task_status.started()
+            elif not stop.is_set():
+                self.require_guards()
+        finally:
+            ended.set()
+
+    async def stop(self) -> None:
+        for stop, scope, ended in reversed(self._stops):
+            stop.set()
+            scope.relative_deadline = STOP_SECONDS
+            await ended.wait()
+
+    def set_aside(self, plugin: str, reason: str) -> None:
+        manager = self._host._hooks.manager
+        guards = (getattr(manager.hook, hook) for hook in GUARD_HOOKS)
+        if any(owner(impl) == plugin for hook in guards for impl in hook.get_hookimpls()):
+            self.found[plugin].manifest["guard"] = True
+        self.failed[plugin] = reason = self._host.config.redact(reason).rstrip(".")
+        self.services[plugin] = []
+        loading.unregister(manager, plugin)
+        if not (self.found[plugin].guard and self._host.serving is not None):
+            log.warning(
+                'Plugin "%s" is set aside: %s. Mend it, or run: openclaw plugins disable %s',
+                plugin,
+                reason,
+                plugin,
+            )
+
+    def require_guards(self) -> None:
+        for plugin, reason in self.failed.items():
+            if self.found[plugin].guard and self._host.serving is not None:
+                raise OpenClawError(
+                    f'Nothing can run, because the guard "{plugin}" is broken: {reason}. '
+                    f"Mend it, or run: openclaw plugins disable {plugin}"
+                )
+
+    @property
+    def _patience(self) -> float:
+        return float(self._host.config.settings("core")["loadTimeoutSeconds"])
+
+
+def _explain(error: Exception, found: Found) -> str:
+    """The error, and the last line of the plugin's own that led to it."""
+    if isinstance(error, pluggy.PluginValidationError):
+        return " ".join(str(error).split())
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [f for f in frames if found.location and Path(f.filename).is_relative_to(found.location)]
+    located = own and not isinstance(error, OpenClawError)
+    return describe(error) + (f" ({own[-1].filename}:{own[-1].lineno})" if located else "")

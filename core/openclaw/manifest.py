@@ -1,0 +1,114 @@
+"""What can be known of a plugin without importing it: its `plugin.json`, or else its source."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from openclaw import API_VERSION
+
+GUARD_HOOKS = ("authorize", "before_tool", "format_reply")
+_FIELDS: dict[str, type] = {
+    "id": str, "api": int, "version": str, "description": str, "kind": str, "guard": bool,
+    "enabledByDefault": bool, "hooks": list, "services": list, "tools": list, "commands": dict,
+    "config": dict, "settings": dict, "startsWith": dict,
+}  # fmt: skip
+
+
+@dataclass
+class Found:
+    """A plugin that discovery came across."""
+
+    id: str
+    origin: str
+    """`path`, `extensions`, `checkout`, `installed` or `bundled`."""
+    location: Path | None
+    """Its file or package folder."""
+    entry_point: str | None = None
+    distribution: str | None = None
+    manifest: dict[str, Any] = field(default_factory=dict)
+    has_manifest: bool = False
+    error: str | None = None
+    off_because: str | None = None
+    overrides: list[str] = field(default_factory=list)
+
+    @property
+    def enabled(self) -> bool:
+        return self.off_because is None
+
+    @property
+    def guard(self) -> bool:
+        return bool(
+            self.manifest.get("guard") or set(self.manifest.get("hooks", ())) & {*GUARD_HOOKS}
+        )
+
+    @property
+    def sections(self) -> dict[str, dict[str, Any]]:
+        """The schemas of the parts of the configuration that it owns, by path."""
+        own = {f"plugins.entries.{self.id}.config": self.manifest.get("settings")}
+        return {k: v for k, v in (self.manifest.get("config", {}) | own).items() if v is not None}
+
+
+def examine(found: Found) -> Found:
+    """Fill in the manifest, or the reason why the plugin cannot load."""
+    location = found.location
+    if found.has_manifest:
+        return found
+    if location is None:
+        found.error = f"its module {found.entry_point} is missing; install it again"
+    elif (location / "plugin.json").is_file():
+        _read_manifest(found, location / "plugin.json")
+    if location and not found.has_manifest:
+        found.manifest = _from_source(location)
+    return found
+
+
+def _read_manifest(found: Found, file: Path) -> None:
+    try:
+        manifest = json.loads(file.read_bytes())
+        _check(manifest)
+    except (OSError, ValueError) as error:
+        found.error = f"{file} is not a valid manifest: {error}"
+        return
+    found.id, found.manifest, found.has_manifest = manifest["id"], manifest, True
+    if manifest["api"] != API_VERSION:
+        found.error = f"it is written for plugin API {manifest['api']}, and this is {API_VERSION}"
+
+
+def _check(manifest: Any) -> None:
+    if not (isinstance(manifest, dict) and {"id", "api"} <= manifest.keys()):
+        raise ValueError('it must be an object with an "id" and an "api"')
+    for name, kind in _FIELDS.items():
+        if not isinstance(value := manifest.get(name, kind()), kind):
+            raise ValueError(f'"{name}" must be a {kind.__name__}')
+        if isinstance(value, list) and not all(isinstance(item, str) for item in value):
+            raise ValueError(f'"{name}" must be a list of names')
+    if not re.fullmatch(r"[\w-]+", manifest["id"]):
+        raise ValueError('"id" may have only letters, digits, - and _')
+    if not all(isinstance(section, dict) for section in manifest.get("config", {}).values()):
+        raise ValueError('each value in "config" must be a JSON Schema')
+    if not all(isinstance(c, dict) and "run" in c for c in manifest.get("commands", {}).values()):
+        raise ValueError('each command needs a "run", such as "cli:main"')
+
+
+def _from_source(location: Path) -> dict[str, Any]:
+    """Patterns, not a parse: a guard with a syntax error must still be known as a guard."""
+    files = [location] if location.suffix == ".py" else sorted(location.rglob("*.py"))
+    try:
+        texts = [f.read_bytes().replace(b"\0", b"").decode("utf-8-sig", "replace") for f in files]
+        described = (
+            (location / "plugin.json").read_bytes() if (location / "plugin.json").is_file() else b""
+        )
+    except OSError:
+        return {"guard": True}  # it may be one
+    source = "\n".join(texts)
+    defined = re.findall(r"@[\w.]*?(hookimpl|tool)\b.*?\bdef\s+(\w+)", source, re.DOTALL)
+    summary = re.match(r"(?:\s*#.*\n)*\s*(?:\"\"\"|''')\s*(.*?)(?:\"\"\"|'''|$)", source, re.M)
+    return {
+        "description": summary[1].strip() if summary else "",
+        "hooks": list(dict.fromkeys(name for mark, name in defined if mark == "hookimpl")),
+        "tools": [name for mark, name in defined if mark == "tool"],
+        "guard": bool(re.search(rf"\b({'|'.join(GUARD_HOOKS)})\b", source))
+        or b'"guard"' in described,
+    }

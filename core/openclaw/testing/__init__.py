@@ -1,0 +1,10 @@
+"""For testing plugins through real parts. The core never imports this."""
+
+from openclaw.testing.installation import Installation, Running, until
+from openclaw.testing.model import Answer, ModelServer, ScriptedModel, calls
+from openclaw.testing.server import LoopbackServer, Request, Response
+
+__all__ = [
+    "Answer", "Installation", "LoopbackServer", "ModelServer", "Request", "Response", "Running",
+    "ScriptedModel", "calls", "until",
+]  # fmt: skip

@@ -1,0 +1,238 @@
+"""The loops that work through the store: jobs to turns, parts to `deliver`, events to `persist`."""
+
+import logging
+import math
+import os
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
+
+import pluggy
+import trio
+
+from openclaw.dispatch import TRACE, owner, sole
+from openclaw.errors import DeliveryError, LeaseLost, OpenClawError, describe
+from openclaw.services import Lease
+from openclaw.turn import TurnRun
+from openclaw.values import Json, Outcome, Part, Reply
+
+if TYPE_CHECKING:
+    from openclaw.host import Host
+
+log = logging.getLogger("openclaw")
+POLL_SECONDS = 1
+"""How soon the work of other processes is noticed."""
+PERSIST_BATCH_SECONDS = 0.1
+LONGEST_BACKOFF = 300
+PART_LIFETIME = 24 * 3600
+CURSORS = "core.cursors"
+
+
+class Signal:
+    """Wakes one loop, now or later. A firing while the loop is busy is not lost."""
+
+    def __init__(self) -> None:
+        self.event = trio.Event()
+
+    def fire(self) -> None:
+        self.event.set()
+        self.event = trio.Event()
+
+    async def fire_after(self, seconds: float) -> None:
+        await trio.sleep(seconds)
+        self.fire()
+
+
+class Workers:
+    def __init__(self, host: "Host") -> None:
+        self.host = host
+        self.jobs, self.parts, self.committed, self._ended = Signal(), Signal(), Signal(), Signal()
+        self.running: dict[str, TurnRun | None] = {}
+        self._slots_taken, self._draining = 0, False
+        self._sending: set[str] = set()
+        self._claiming = trio.Lock()
+        self._waiters: dict[str, list[trio.MemorySendChannel[Outcome | Exception]]] = {}
+        self._cursors: dict[str, int] = {}
+
+    def start(self) -> None:
+        if self.host.serving is not None:
+            self.host.spawn(self._repeat, self.jobs, self._start_turns)
+            self.host.spawn(self._repeat, self.parts, self._start_sends)
+            self.host.spawn(self._repeat, Signal(), self.heed_stops)
+            for impl in self.host._hooks.implementations("persist"):
+                self.host.spawn(
+                    self._repeat,
+                    self.committed,
+                    partial(self._persist, impl),
+                    PERSIST_BATCH_SECONDS,
+                )
+
+    async def _repeat(
+        self, signal: Signal, step: Callable[[], Awaitable[None]], rest: float = 0
+    ) -> None:
+        failures = 0
+        while True:
+            woken = signal.event
+            try:
+                await step()
+                failures = 0
+            except Exception as error:
+                log.warning("%s", self.host.config.redact(describe(error)))
+                await trio.sleep(min(2**failures, LONGEST_BACKOFF / 10))
+                failures += 1
+            with trio.move_on_after(POLL_SECONDS):
+                await woken.wait()
+            await trio.sleep(rest)
+
+    async def drain(self) -> None:
+        """Start no more turns; wait for those that run, and for every send that is due."""
+        async with self._claiming:
+            self._draining = True
+        while True:
+            ended, idle = self._ended.event, not (self.running or self._sending)
+            await self._start_sends()
+            if self.running or self._sending:
+                await ended.wait()
+            elif idle:
+                return
+
+    # Turns
+
+    async def _start_turns(self) -> None:
+        default = max(8, 4 * (os.cpu_count() or 1))
+        free = self.host.config.get("agents.defaults.maxConcurrent", default) - self._slots_taken
+        async with self._claiming:
+            for lease in (
+                () if self._draining else await self.host.store.claim(max(free, 0), [*self.running])
+            ):
+                self.running[lease.job.id] = None
+                self._slots_taken += lease.job.route.queue != "immediate"
+                self.host.spawn(self._run_turn, lease)
+
+    async def _run_turn(self, lease: Lease) -> None:
+        try:
+            self.running[lease.job.id] = run = TurnRun(self.host, lease)
+            if outcome := await run.run():
+                for turn_id in (lease.job.id, *run.joined):
+                    self._announce(turn_id, outcome)
+        except Exception as error:  # the store failed; the job is still there, and is claimed again
+            log.warning("Turn %s was cut short: %s", lease.job.id, describe(error))
+            if not isinstance(sole(error), LeaseLost):
+                self._announce(lease.job.id, OpenClawError(describe(error)))
+                await trio.sleep(min(2**lease.crashes, LONGEST_BACKOFF))
+        finally:
+            del self.running[lease.job.id]
+            self._slots_taken -= lease.job.route.queue != "immediate"
+            for signal in (self.parts, self.jobs, self.committed, self._ended):
+                signal.fire()
+
+    async def heed_stops(self) -> None:
+        for turn_id in await self.host.store.renew():
+            if run := self.running.get(turn_id):
+                run.stopping.cancel()
+
+    def _announce(self, turn_id: str, ending: Outcome | Exception) -> None:
+        for waiter in self._waiters.get(turn_id, ()):
+            waiter.send_nowait(ending)
+
+    async def outcome(self, turn_id: str) -> Outcome:
+        send, receive = trio.open_memory_channel[Outcome | Exception](math.inf)
+        self._waiters.setdefault(turn_id, []).append(send)
+        try:
+            ending: Outcome | Exception | None = None
+            while not (ending := ending or await self.host.store.outcome(turn_id)):
+                with trio.move_on_after(POLL_SECONDS):
+                    ending = await receive.receive()
+        finally:
+            self._waiters[turn_id].remove(send)
+            if not self._waiters[turn_id]:
+                del self._waiters[turn_id]
+        if isinstance(ending, Exception):
+            raise ending
+        return ending
+
+    # The outbox
+
+    async def _start_sends(self) -> None:
+        async with self._claiming:
+            for part in await self.host.store.claim_parts([*self._sending]):
+                self._sending.add(part.id)
+                self.host.spawn(self._send, part)
+
+    async def _send(self, part: Part) -> None:
+        try:
+            if part.created_at < (oldest := self.host.now() - PART_LIFETIME):
+                await self._expire(part, oldest)
+            else:
+                await self._attempt(part)
+        finally:
+            self._sending.remove(part.id)
+            for signal in (self.parts, self.committed, self._ended):
+                signal.fire()
+
+    async def _attempt(self, part: Part) -> None:
+        trace: list[Json] = []
+        TRACE.set(trace)
+        try:
+            if not (receipt := await self.host._hooks.call("deliver", part=part)):
+                raise DeliveryError(
+                    f"no running plugin delivers to {part.chat.channel}", kind="retry"
+                )
+        except OpenClawError as raised:
+            error = (
+                raised
+                if isinstance(raised, DeliveryError)
+                else DeliveryError(str(raised), kind="unknown")
+            )
+            cause = self.host.config.redact(str(error))
+            log.warning(
+                "A message to %s %s was not delivered: %s", part.chat.channel, part.chat.id, cause
+            )
+            wait = error.retry_after or min(2.0 ** min(part.attempts - 1, 20), LONGEST_BACKOFF)
+            if error.kind == "unknown":
+                part = part.model_copy(update={"possible_repeat": True})
+            state: Literal["dead", "retry"] = "dead" if error.kind == "rejected" else "retry"
+            await self.host.store.settle(
+                part, state, {"error": cause, "trace": trace}, self.host.now() + wait
+            )
+            self.host.spawn(self.parts.fire_after, wait)
+        else:
+            await self.host.store.settle(
+                part, "sent", {"message_id": receipt.message_id, "trace": trace}
+            )
+
+    async def _expire(self, part: Part, oldest: float) -> None:
+        count = await self.host.store.expire_parts(part.chat, oldest)
+        if not part.id.startswith("expired-"):  # a chat that is gone must not get a notice a day
+            text = (
+                f"{count} of my messages could not be delivered within a day, and were set aside."
+            )
+            await self.host.send(
+                part.chat, Reply(text=text, is_error=True), key=f"expired-{part.id}"
+            )
+
+    # Events
+
+    async def _persist(self, impl: pluggy.HookImpl) -> None:
+        store, name = self.host.store, f"{owner(impl)}.{impl.function.__name__}"
+        if name in self._cursors and not await store.events(after=self._cursors[name], limit=1):
+            return
+        self._cursors[name] = await store.get(CURSORS, name) or 0
+        while events := await store.events(after=self._cursors[name]):
+            await self.host._hooks.invoke("persist", impl, {"events": tuple(events)})
+            self._cursors[name] = await store.update(CURSORS, name, partial(_later, events[-1].seq))
+
+    async def flush(self) -> None:
+        async def persist(impl: pluggy.HookImpl) -> None:
+            try:
+                await self._persist(impl)
+            except OpenClawError as error:
+                log.warning("%s", error)
+
+        async with trio.open_nursery() as nursery:
+            for impl in self.host._hooks.implementations("persist"):
+                nursery.start_soon(persist, impl)
+
+
+def _later(seq: int, cursor: Any) -> int:
+    return max(seq, int(cursor or 0))

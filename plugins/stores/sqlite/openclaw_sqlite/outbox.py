@@ -1,0 +1,123 @@
+"""Parts that wait to be delivered."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, Literal
+
+from openclaw import Chat, Part
+
+from .database import Database, Row, dump, reads, writes
+
+OPEN = "state IN ('unsent', 'sending')"
+
+
+class Outbox(Database):
+    @writes
+    def enqueue(self, parts: Sequence[Part]) -> None:
+        self.add_parts(parts)
+
+    @writes
+    def claim_parts(self, busy: Collection[str]) -> Sequence[Part]:
+        claimed = []
+        for row in self.rows(
+            "SELECT * FROM parts WHERE due_at <= ?"
+            f" AND seq IN (SELECT min(seq) FROM parts WHERE {OPEN} GROUP BY chat_key)",
+            self.now(),
+        ):
+            if (
+                row["id"] in busy
+                or not self._serves(row["channel"])
+                or self.presence.is_another_alive(row["worker"])
+            ):
+                continue
+            part = Part.model_validate_json(row["body"])
+            if row["state"] == "sending":
+                part = part.model_copy(
+                    update={"possible_repeat": True, "attempts": part.attempts + 1}
+                )
+            self.run(
+                "UPDATE parts SET state = 'sending', worker = ?, body = ? WHERE id = ?",
+                self.presence.id, dump(part), part.id,
+            )  # fmt: skip
+            claimed.append(part)
+        return claimed
+
+    @writes
+    def settle(
+        self,
+        part: Part,
+        state: Literal["sent", "retry", "dead"],
+        data: dict[str, Any],
+        retry_at: float = 0,
+    ) -> None:
+        body = (
+            None
+            if state == "sent"
+            else dump(part.model_copy(update={"attempts": part.attempts + 1}))
+        )
+        row = self.row(
+            "UPDATE parts SET state = ?, body = ?, due_at = ?, error = ?"
+            " WHERE id = ? AND state = 'sending' AND worker = ? RETURNING *",
+            state.replace("retry", "unsent"), body, retry_at, data.get("error", ""),
+            part.id, self.presence.id,
+        )  # fmt: skip
+        if row:
+            self._record(state.replace("retry", "failed"), row, part, data)
+
+    @writes
+    def expire_parts(self, chat: Chat, before: float) -> int:
+        rows = self.rows(
+            "UPDATE parts SET state = 'dead', error = trim('expired. ' || error)"
+            f" WHERE {OPEN} AND chat_key = ? AND created_at < ? RETURNING *",
+            chat.key, before,
+        )  # fmt: skip
+        for row in rows:
+            self._record(
+                "dead", row, Part.model_validate_json(row["body"]), {"error": row["error"]}
+            )
+        return len(rows)
+
+    @reads
+    def parts(self, state: Literal["unsent", "dead"]) -> Sequence[tuple[Part, str]]:
+        wanted = "state = 'dead'" if state == "dead" else OPEN
+        rows = self.rows(f"SELECT body, error FROM parts WHERE {wanted} ORDER BY +seq")
+        return [(Part.model_validate_json(row["body"]), row["error"]) for row in rows]
+
+    @writes
+    def revive(self, part_id: str) -> bool:
+        return bool(
+            self.run(
+                "UPDATE parts SET state = 'unsent', due_at = 0, worker = NULL, created_at = ?1,"
+                " body = json_set(body, '$.created_at', ?1) WHERE id = ?2 AND state = 'dead'",
+                self.now(), part_id,
+            )
+        )  # fmt: skip
+
+    def add_parts(
+        self, parts: Sequence[Part], message_key: str | None = None, job: Row | None = None
+    ) -> None:
+        for part in parts:
+            self.insert(
+                "parts",
+                verb="INSERT OR IGNORE",
+                id=part.id,
+                channel=part.chat.channel,
+                chat_key=part.chat.key,
+                message_key=message_key,
+                session_key=job["session_key"] if job else None,
+                state="unsent",
+                created_at=part.created_at,
+                worker=self.presence.id if self._serves(part.chat.channel) else None,
+                body=dump(part.model_copy(update={"turn_id": job["id"]}) if job else part),
+            )
+
+    def _serves(self, channel: str) -> bool:
+        return self.channels is None or channel in self.channels
+
+    def _record(self, what: str, row: Row, part: Part, data: Row) -> None:
+        self.record_event(
+            f"part.{what}",
+            data | {"part_id": part.id, "chat": part.chat},
+            message_key=row["message_key"],
+            session_key=row["session_key"],
+            turn_id=part.turn_id or None,
+        )

@@ -1,0 +1,65 @@
+"""The event log, and plugins' own records."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from openclaw import Entry, Event
+
+from .database import Database, dump, reads, writes
+
+
+class Records(Database):
+    @reads
+    def events(
+        self,
+        *,
+        after: int = 0,
+        limit: int = 500,
+        kind: str | None = None,
+        message_key: str | None = None,
+        turn_id: str | None = None,
+        newest_first: bool = False,
+    ) -> Sequence[Event]:
+        if turn_id and not message_key:  # which has an index
+            job = self.row("SELECT message_key FROM jobs WHERE id = ?", turn_id)
+            message_key = job["message_key"] if job else ""
+        kind_column = "+kind" if message_key else "kind"
+        wanted = {kind_column: kind, "message_key": message_key, "turn_id": turn_id}
+        wanted = {column: value for column, value in wanted.items() if value is not None}
+        events = []
+        for row in self.rows(
+            "SELECT events.*, entries.body FROM events LEFT JOIN entries"
+            " ON entries.session_id = events.session_id AND number = entry_number"
+            f" WHERE seq > ? {''.join(f'AND {column} = ? ' for column in wanted)}"
+            f" ORDER BY seq {'DESC' if newest_first else ''} LIMIT ?",
+            after, *wanted.values(), limit,
+        ):  # fmt: skip
+            body, _ = row.pop("body"), row.pop("entry_number")
+            row |= {
+                "data": json.loads(row["data"]),
+                "entry": body and Entry.model_validate_json(body),
+            }
+            events.append(Event(**row))
+        return events
+
+    @reads
+    def get(self, namespace: str, key: str) -> Any:
+        return self._get(namespace, key)
+
+    @writes
+    def update(self, namespace: str, key: str, change: Callable[[Any], Any]) -> Any:
+        if (value := change(self._get(namespace, key))) is None:
+            self.run("DELETE FROM records WHERE namespace = ? AND key = ?", namespace, key)
+        else:
+            self.insert("records", verb="REPLACE", namespace=namespace, key=key, value=dump(value))
+        return value
+
+    @reads
+    def records(self, namespace: str) -> dict[str, Any]:
+        rows = self.rows("SELECT key, value FROM records WHERE namespace = ?", namespace)
+        return {row["key"]: json.loads(row["value"]) for row in rows}
+
+    def _get(self, namespace: str, key: str) -> Any:
+        row = self.row("SELECT value FROM records WHERE namespace = ? AND key = ?", namespace, key)
+        return json.loads(row["value"]) if row else None

@@ -1,0 +1,162 @@
+"""Sessions and their entries."""
+
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+from openclaw import Entry, OpenClawError, Session, Usage
+
+from .database import Database, Row, dump, reads, writes
+
+
+class Sessions(Database):
+    @reads
+    def session(self, key_or_id: str) -> Session | None:
+        return self.current_session(key_or_id) or self.session_by_id(key_or_id)
+
+    @reads
+    def sessions(
+        self, *, agent: str | None = None, since: float = 0, limit: int = 100, offset: int = 0
+    ) -> Sequence[Session]:
+        rows = self.rows(
+            "SELECT body FROM sessions WHERE current AND updated_at >= ?"
+            " AND agent = coalesce(?, agent) ORDER BY updated_at DESC LIMIT ? OFFSET ?",
+            since, agent, limit, offset,
+        )  # fmt: skip
+        return [Session.model_validate_json(row["body"]) for row in rows]
+
+    @reads
+    def history(self, session_id: str) -> Sequence[Entry]:
+        row = self.row("SELECT summary FROM sessions WHERE id = ?", session_id)
+        summary = self._entries(session_id, row["summary"] - 1, 1) if row and row["summary"] else []
+        kept = self._entries(session_id, summary[0].replaces if summary else 0, -1)
+        return [*summary, *(entry for entry in kept if entry.role != "summary")]
+
+    @reads
+    def entries(
+        self, session_id: str, *, after: int = 0, limit: int | None = None
+    ) -> Sequence[Entry]:
+        return self._entries(session_id, after, -1 if limit is None else limit)
+
+    @writes
+    def configure_session(self, key: str, agent: str, settings: dict[str, Any]) -> Session:
+        session = self.current_session(key) or self.new_session(key, agent)
+        merged = {k: v for k, v in (session.settings | settings).items() if v is not None}
+        return self.save_session(session, settings=merged)
+
+    @writes
+    def reset_session(self, key: str) -> Session | None:
+        session = self.current_session(key)
+        return session and self.reset(session)
+
+    @writes
+    def create_session(self, key: str, agent: str, entries: Sequence[Entry]) -> Session:
+        if self.current_session(key):
+            raise OpenClawError(f'There is already a session "{key}". Choose another name.')
+        session = self.new_session(key, agent)
+        self.add_entries(session.id, entries, None)
+        return self.current_session(key) or session
+
+    @writes
+    def delete_session(self, key: str) -> bool:
+        jobs = self.rows(
+            "SELECT state, worker FROM jobs WHERE session_key = ? AND state != 'done'", key
+        )
+        if any(
+            j["worker"] == self.presence.id or self.presence.is_another_alive(j["worker"])
+            for j in jobs
+        ):
+            raise OpenClawError(f'Session "{key}" is busy. Stop its turn first, or wait for it.')
+        if not (session := self.current_session(key)):
+            return False
+        ids = [row["id"] for row in self.rows("SELECT id FROM sessions WHERE key = ?", key)]
+        self.connection.pragma("secure_delete", "on")
+        own_jobs = "FROM jobs WHERE session_key = ?1"
+        for statement in (
+            "DELETE FROM entries WHERE session_id IN (SELECT id FROM sessions WHERE key = ?1)",
+            "DELETE FROM events WHERE session_key = ?1"
+            f" OR (session_key IS NULL AND message_key IN (SELECT message_key {own_jobs}))",
+            f"DELETE FROM calls WHERE job_id IN (SELECT id {own_jobs})",
+            f"DELETE {own_jobs}",
+            "DELETE FROM parts WHERE session_key = ?1",
+            "DELETE FROM sessions WHERE key = ?1",
+        ):
+            self.run(statement, key)
+        self.connection.pragma("secure_delete", "fast")
+        self.record_event("session.deleted", {"session_ids": ids}, **_about(session))
+        return True
+
+    def current_session(self, key: str) -> Session | None:
+        row = self.row("SELECT body FROM sessions WHERE key = ? AND current = 1", key)
+        return Session.model_validate_json(row["body"]) if row else None
+
+    def session_by_id(self, session_id: str) -> Session | None:
+        row = self.row("SELECT body FROM sessions WHERE id = ?", session_id)
+        return Session.model_validate_json(row["body"]) if row else None
+
+    def new_session(self, key: str, agent: str, **kept: Any) -> Session:
+        now = self.now()
+        session = Session(
+            key=key, id=str(uuid.uuid4()), agent=agent, created_at=now, updated_at=now, **kept
+        )
+        self.insert(
+            "sessions",
+            id=session.id,
+            key=key,
+            current=1,
+            agent=agent,
+            updated_at=now,
+            body=dump(session),
+        )
+        return session
+
+    def reset(self, old: Session) -> Session:
+        self.run("UPDATE sessions SET current = 0 WHERE id = ?", old.id)
+        session = self.new_session(old.key, old.agent, settings=old.settings, chat=old.chat)
+        self.record_event("session.reset", {"previous_id": old.id}, **_about(session))
+        return session
+
+    def save_session(self, session: Session, **changes: Any) -> Session:
+        session = session.model_copy(update=changes)
+        self.run(
+            "UPDATE sessions SET body = ?, updated_at = ? WHERE id = ?",
+            dump(session),
+            session.updated_at,
+            session.id,
+        )
+        return session
+
+    def add_entries(
+        self, session_id: str, entries: Sequence[Entry], job: Row | None, **changes: Any
+    ) -> list[Entry]:
+        if not entries:
+            return []
+        session = self.session_by_id(session_id)
+        assert session
+        stored = []
+        for number, entry in enumerate(entries, session.entries + 1):
+            body = dump(entry.model_copy(update={"number": number}))
+            self.insert("entries", session_id=session_id, number=number, body=body)
+            self.record_event("entry.appended", {}, job, entry_number=number, **_about(session))
+            if entry.role == "summary":
+                self.run("UPDATE sessions SET summary = ? WHERE id = ?", number, session_id)
+            stored.append(Entry.model_validate_json(body))  # exactly what a later turn will read
+        usage = sum((entry.usage for entry in entries if entry.usage and job), Usage())
+        self.save_session(
+            session, entries=number, updated_at=self.now(), usage=session.usage + usage, **changes
+        )
+        if job:
+            job["usage"] = dump(Usage.model_validate_json(job["usage"]) + usage)
+            self.run("UPDATE jobs SET usage = ? WHERE id = ?", job["usage"], job["id"])
+        return stored
+
+    def _entries(self, session_id: str, after: int, limit: int) -> list[Entry]:
+        found = self.connection.execute(
+            "SELECT body FROM entries WHERE session_id = ? AND number > ? ORDER BY number LIMIT ?",
+            (session_id, after, limit),
+        )
+        return [Entry.model_validate_json(body) for (body,) in found]
+
+
+def _about(session: Session) -> Row:
+    return {"agent": session.agent, "session_key": session.key, "session_id": session.id}
