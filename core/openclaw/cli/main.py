@@ -27,8 +27,11 @@ class Commands(click.Group):
             plugins = load_config().plugins
         except ConfigError:
             plugins = discover(None, {})  # the command itself will say what is wrong
-        ranked = sorted(plugins[::-1], key=lambda found: found.enabled)
-        return {n: (f, c) for f in ranked for n, c in f.manifest.get("commands", {}).items()}
+        offers: dict[str, tuple[Found, dict[str, str]]] = {}
+        for found in sorted(plugins, key=lambda found: not found.enabled):
+            for name, offer in found.manifest.get("commands", {}).items():
+                offers.setdefault(name, (found, offer))
+        return offers
 
     def _summaries(self) -> dict[str, str]:
         offers = self._offers().items()
