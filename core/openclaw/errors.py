@@ -39,14 +39,14 @@ class DeliveryError(OpenClawError):
     """A part was not delivered.
 
     `retry`: it certainly was not sent (429, 5xx, no connection). `unknown`: it may have been sent.
-    `rejected`: the platform will never take it.
+    `rejected`: the platform will never take it. `markup`: the same, but it may take `part.plain`.
     """
 
     def __init__(
         self,
         message: str,
         *,
-        kind: Literal["retry", "unknown", "rejected"],
+        kind: Literal["retry", "unknown", "rejected", "markup"],
         retry_after: float | None = None,
     ):
         super().__init__(message)

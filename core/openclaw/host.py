@@ -19,6 +19,7 @@ import trio
 
 from openclaw import history
 from openclaw.config import Config
+from openclaw.discovery import is_needed
 from openclaw.dispatch import Dispatcher, owner, sole, takes
 from openclaw.errors import ConfigError, OpenClawError, describe
 from openclaw.lifecycle import STOP_SECONDS, Plugins
@@ -49,6 +50,12 @@ S = TypeVar("S", bound=Service)
 Serving = Literal["all"] | Collection[str] | None
 
 
+def _lineup(config: Config) -> set[str]:
+    """The plugins that a host would run."""
+    wanted = {found.id for found in config.plugins if found.enabled and is_needed(found, config)}
+    return wanted - {problem.plugin for problem in config.check() if problem.level == "error"}
+
+
 class Host:
     """One set of running plugins. Get one from `Host.open`, or by taking a `host` argument."""
 
@@ -68,7 +75,9 @@ class Host:
         """The time in seconds since the epoch. Use it rather than `time.time`: tests move it."""
         self._hooks = Dispatcher(self, lambda text: self.config.redact(text))
         self._plugins = Plugins(self, plugins)
+        self._lineup = _lineup(config)
         self._workers = Workers(self)
+        self._started = trio.Event()
         self._watchers: list[Callable[[Progress], None]] = []
 
     @classmethod
@@ -100,6 +109,7 @@ class Host:
                         if serve is not None:
                             await host.store.join(None if serve == "all" else serve)
                         host._workers.start()
+                        host._started.set()
                         yield host
                         with trio.move_on_after(0 if serve is None else drain_seconds):
                             await host._workers.drain()
@@ -149,6 +159,10 @@ class Host:
         """In call order: each plugin's id, and whether it is a wrapper."""
         return [(owner(i), takes(i, "call_next")) for i in self._hooks.implementations(hook)]
 
+    async def started(self) -> None:
+        """Wait until every plugin has offered its services. Await it in a task, not in setup."""
+        await self._started.wait()
+
     def spawn(self, function: Callable[..., Awaitable[object]], *arguments: Any) -> None:
         """Run a task until it ends or the host closes. If it raises, that is only logged."""
 
@@ -163,10 +177,10 @@ class Host:
 
         contextvars.Context().run(self._tasks.start_soon, task)  # outside the caller's trace
 
-    def reload(self) -> None:
+    def reload(self) -> bool:
         """Read the config again. A broken one raises `ConfigError`, and the old one stays.
 
-        Which plugins run is settled when a host opens.
+        Which plugins run is settled when a host opens: True means that a new one would differ.
         """
         fresh = self.config.reread()
         known = {problem.message for problem in self.config.check()}
@@ -176,6 +190,7 @@ class Host:
             if problem.level == "warning" and problem.message not in known:
                 log.warning("%s", problem.message)
         self.config = fresh
+        return _lineup(fresh) != self._lineup
 
     # Messages and turns
 

@@ -96,6 +96,8 @@ class Message(Value):
     sent_at: float | None = None
     reply_to: str | None = None
     quoted: str = Field(default="", description="The text of the message that it replies to.")
+    reaction: str = Field(default="", description="It is only this emoji, put on `reply_to`.")
+    album: str | None = Field(default=None, description="Messages that share it were sent as one.")
     mentioned: bool = Field(default=False, description="It names the bot, or replies to it.")
     vouched: bool = Field(default=False, description="The surface has itself proved `sender.role`.")
     options: Options = Field(default_factory=Options)

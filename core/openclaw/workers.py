@@ -25,6 +25,7 @@ POLL_SECONDS = 1
 PERSIST_BATCH_SECONDS = 0.1
 LONGEST_BACKOFF = 300
 PART_LIFETIME = 24 * 3600
+PASSING = ("retry", "unknown")
 CURSORS = "core.cursors"
 
 
@@ -191,7 +192,7 @@ class Workers:
             wait = error.retry_after or min(2.0 ** min(part.attempts - 1, 20), LONGEST_BACKOFF)
             if error.kind == "unknown":
                 part = part.model_copy(update={"possible_repeat": True})
-            state: Literal["dead", "retry"] = "dead" if error.kind == "rejected" else "retry"
+            state: Literal["dead", "retry"] = "retry" if error.kind in PASSING else "dead"
             await self.host.store.settle(
                 part, state, {"error": cause, "trace": trace}, self.host.now() + wait
             )

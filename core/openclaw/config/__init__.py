@@ -119,6 +119,12 @@ class Config:
             else copy.deepcopy(own)
         )
 
+    def for_account(self, channel: str, account: str) -> dict[str, Any]:
+        """A channel account's keys, over its channel's, over `channels.defaults`."""
+        shared = dict(merge(self.get("channels.defaults", {}), self.get(("channels", channel), {})))
+        own = {legacy.normal_id(name): keys for name, keys in shared.pop("accounts", {}).items()}
+        return dict(merge(shared, own.get(account)))
+
     def settings(self, plugin: str) -> dict[str, Any]:
         """`plugins.entries.<plugin>.config`, over the defaults in the plugin's manifest."""
         keys = ("plugins", "entries", plugin, "config")

@@ -7,7 +7,7 @@ from openclaw import Drop, Host, Message, hookimpl
 async def ingest(message: Message) -> Message | Drop | None:
     text = message.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     text = text.replace("\r\n", "\n").replace("\0", "").strip()
-    if not (text or message.attachments):
+    if not (text or message.attachments or message.reaction):
         return Drop(reason="the message is empty")
     return None if text == message.text else message.model_copy(update={"text": text})
 

@@ -1,16 +1,12 @@
-"""The protocols through which plugins meet.
-
-A plugin offers a service by yielding it from `lifespan`, and asks for one with `host.service(Kind)`
-or `host.services(Kind)`. Methods added in later releases always come with a default.
-"""
+"""The store: domain operations on all that is durable."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, Literal
 
 from pydantic import Field
 
+from openclaw.services.base import Service
 from openclaw.values import (
     Admission,
     Approval,
@@ -19,71 +15,14 @@ from openclaw.values import (
     Event,
     Json,
     Message,
-    Model,
     Outcome,
     Part,
-    Reply,
     Route,
     Session,
     ToolCall,
     ToolResult,
-    Turn,
     Value,
 )
-
-__all__ = [
-    "CallRecord", "Command", "Job", "Lease", "ModelSource", "Renderer", "Service", "Store",
-]  # fmt: skip
-
-
-class Service:
-    """Anything that a plugin offers to others."""
-
-    slot: ClassVar[str | None] = None
-    """For a service with one holder, its name in `plugins.slots`."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Command(Service):
-    """Answers a message with no model call, when a route names it.
-
-    After a crash or an approval `run` starts again, and `host.call_tool` gives back the results
-    that it already has for the same call ids.
-    """
-
-    name: str
-    description: str
-    run: Callable[[Turn], Awaitable[Reply | str]]
-    """`turn.message.text` holds the arguments."""
-    aliases: tuple[str, ...] = ()
-    owner_only: bool = True
-    immediate: bool = True
-    """It skips the queue. It then runs beside the session's turn and cannot add to the history."""
-
-
-class ModelSource(Service, ABC):
-    """Knows some models, for whichever plugin serves `select_model`."""
-
-    @abstractmethod
-    async def find(self, provider: str, model_id: str) -> Model | None:
-        """What is known of that model. It must be quick, and must not use the network."""
-
-    async def models(self) -> Sequence[Model]:
-        """Those that are ready to use on this computer."""
-        return ()
-
-    async def default(self) -> Model | None:
-        """A model to use when none is configured and no key is found."""
-        return None
-
-
-class Renderer(Service, ABC):
-    """Puts a reply into a chat's markup and splits it, after every `format_reply`."""
-
-    slot = "renderer"
-
-    @abstractmethod
-    async def render(self, reply: Reply, chat: Chat) -> Sequence[Part]: ...
 
 
 class Job(Value):

@@ -1,0 +1,29 @@
+"""The protocols through which plugins meet.
+
+A plugin offers a service by yielding it from `lifespan`, and asks for one with `host.service(Kind)`
+or `host.services(Kind)`. Methods added in later releases always come with a default.
+"""
+
+from openclaw.services.base import Service
+from openclaw.services.channels import (
+    Account,
+    AccountStatus,
+    Adapter,
+    Capabilities,
+    Channel,
+    Channels,
+)
+from openclaw.services.commands import Command
+from openclaw.services.gateway import Gateway, HttpRoute
+from openclaw.services.markup import Renderer
+from openclaw.services.models import ModelCatalog, ModelSource
+from openclaw.services.store import CallRecord, Job, Lease, Store
+
+__all__ = [
+    "Account", "AccountStatus", "Adapter", "CallRecord", "Capabilities", "Channel", "Channels",
+    "Command",
+    "Gateway", "HttpRoute",
+    "Job", "Lease", "ModelCatalog", "ModelSource",
+    "Renderer",
+    "Service", "Store",
+]  # fmt: skip

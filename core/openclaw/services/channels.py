@@ -1,0 +1,189 @@
+"""Chat platforms. An adapter only translates; the `Channels` service runs it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+import trio
+from pydantic import Field
+
+from openclaw.errors import OpenClawError
+from openclaw.services.base import Service
+from openclaw.values import Admission, Attachment, Chat, Json, Message, Part, Receipt, Value
+
+if TYPE_CHECKING:
+    from openclaw.host import Host
+
+
+class Capabilities(Value):
+    """What a platform can do, and its limits."""
+
+    markup: str = Field(default="plain", description="The dialect that `Part.text` is put into.")
+    limit: int = Field(default=4000, description="The longest text of one part.")
+    unit: Literal["characters", "utf16", "bytes"] = "characters"
+    counts_markup: bool = Field(default=True, description="False: only what is shown counts.")
+    attachments: int = Field(default=0, description="How many files one part can carry.")
+    caption_limit: int = Field(default=0, description="The longest text of a part with files.")
+    edits: bool = Field(default=False, description="Often enough for a streamed preview.")
+    threads: bool = False
+    buttons: bool = False
+    direct_interval: float = Field(default=0, description="Seconds between sends to one person.")
+    group_interval: float = Field(default=0, description="Seconds between sends to one group.")
+    account_interval: float = Field(default=0, description="Seconds between any two sends.")
+    stall_after: float | None = Field(
+        default=None, description="Seconds without `account.alive()` before it is restarted."
+    )
+
+
+class Account:
+    """One account on one platform, as its adapter sees it."""
+
+    def __init__(self, host: "Host", channel: str, id: str, settings: Json) -> None:
+        self.host, self.channel, self.id = host, channel, id
+        self.settings = settings
+        """The account's keys over its channel's. When they change, a new adapter is made."""
+        self.own_id: str | None = None
+        """Set it to the bot's own sender id, and its echoes are dropped."""
+        self.heard_at: float | None = None
+        """On trio's clock."""
+
+    async def secret(self, key: str) -> str | None:
+        """The credential in that setting, which is from then on kept out of logs."""
+        return await self.host.config.secret(self.settings.get(key))
+
+    def alive(self) -> None:
+        """Say that the connection works: once it is up, and after each poll or heartbeat."""
+        self.heard_at = trio.current_time()
+
+    async def receive(self, message: Message) -> Admission:
+        """Hand a message over. Acknowledge it to the platform only after this has returned."""
+        admission = await self.host.receive(message)
+        self.alive()
+        return admission
+
+    async def recall(self, key: str) -> Any:
+        return await self.host.store.get(f"channels.{self.channel}.{self.id}", key)
+
+    async def remember(self, key: str, value: Any) -> None:
+        """Keep a JSON value, such as a cursor, across restarts. None removes it."""
+        await self.host.store.put(f"channels.{self.channel}.{self.id}", key, value)
+
+
+class Adapter(ABC):
+    """Speaks to a platform for one account. It never retries, splits, paces or authorises.
+
+    Raise `ConfigError` for what only the user can mend, such as a wrong token, and
+    `DeliveryError` from the methods that send.
+    """
+
+    capabilities = Capabilities()
+
+    def __init__(self, account: Account) -> None:
+        self.account = account
+
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[None]:
+        """Hold what the other methods need, such as an HTTP client."""
+        yield
+
+    @abstractmethod
+    async def listen(self) -> None:
+        """Pass messages to `account.receive` until cancelled. If it ends, it is started again.
+
+        Only a gateway calls this. Give attachments a `ref`, and do not download them.
+        """
+
+    @abstractmethod
+    async def send(self, part: Part) -> Receipt: ...
+
+    def address(self, target: str) -> Chat:
+        """The chat that a person means by `--target`. It is called without `connect`."""
+        return Chat(channel=self.account.channel, account=self.account.id, id=target)
+
+    async def probe(self) -> str:
+        """Check the credentials with the platform, and say who the bot is there."""
+        return ""
+
+    async def login(self, show: Callable[[str], None]) -> None:
+        """Link the account, by a QR code for instance. The default has nothing to link."""
+        show(await self.probe())
+
+    def download(self, attachment: Attachment) -> AsyncIterator[bytes]:
+        """The file behind `attachment.ref`; write it as an async generator."""
+        raise self._unable("download files")
+
+    async def edit(self, message_id: str, part: Part) -> None:
+        raise self._unable("edit messages")
+
+    async def delete(self, chat: Chat, message_id: str) -> None:
+        raise self._unable("delete messages")
+
+    async def react(self, chat: Chat, message_id: str, emoji: str) -> None:
+        """An empty `emoji` takes the bot's reaction back."""
+        raise self._unable("react to messages")
+
+    async def typing(self, chat: Chat) -> None:
+        """Called every few seconds while a turn runs."""
+        return
+
+    async def mark_read(self, message: Message) -> None:
+        return
+
+    def _unable(self, what: str) -> OpenClawError:
+        return OpenClawError(f"The {self.account.channel} channel cannot {what}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Channel(Service):
+    """A platform, configured under `channels.<name>`."""
+
+    name: str
+    adapter: Callable[[Account], Adapter]
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Variables that stand in for the default account's settings, by key."""
+    credentials: tuple[str, ...] = ()
+    """Keys of which an account has at least one. Accounts never inherit these."""
+
+
+class AccountStatus(Value):
+    """How one account is doing in this process."""
+
+    channel: str
+    account: str
+    state: Literal["idle", "starting", "running", "stalled", "retrying", "failed"] = Field(
+        description="`idle`: this process does not listen. `failed`: the user must mend `error`."
+    )
+    error: str = ""
+    restarts: int = 0
+    heard_at: float | None = None
+
+
+class Channels(Service, ABC):
+    """Runs every configured account's adapter."""
+
+    @abstractmethod
+    def status(self) -> Sequence[AccountStatus]: ...
+
+    @abstractmethod
+    def capabilities(self, chat: Chat) -> Capabilities | None:
+        """With the account's `textChunkLimit` applied. None if no adapter serves the chat."""
+
+    @abstractmethod
+    def address(
+        self,
+        channel: str | None,
+        target: str,
+        account: str | None = None,
+        thread: str | None = None,
+    ) -> Chat:
+        """With no channel, the only one that is configured. A wrong name raises `OpenClawError`."""
+
+    @abstractmethod
+    def use(self, chat: Chat, *, paced: bool = True) -> AbstractAsyncContextManager[Adapter]:
+        """The chat's adapter, connected, once the platform's rate limits allow one more call."""
+
+    @abstractmethod
+    async def fetch(self, chat: Chat, attachment: Attachment) -> Attachment:
+        """The attachment with a `path`. It is downloaded once; call this only within a turn."""
