@@ -37,7 +37,7 @@ def discover(config: "Config | None", data: dict[str, Any]) -> list[Found]:
 def is_needed(found: Found, config: "Config") -> bool:
     """Whether a host imports it: it has more than CLI commands, and what starts it is there."""
     manifest = found.manifest
-    if found.has_manifest and not any(manifest.get(k) for k in ("hooks", "services", "tools")):
+    if not found.has_code:
         return False
     default = {"config": [f"channels.{found.id}"]} if manifest.get("kind") == "channel" else None
     if (starts := manifest.get("startsWith", default)) is None:
@@ -116,7 +116,7 @@ def _names(data: dict[str, Any], *keys: str) -> list[Any]:
 
 
 def _excluded(found: Found, data: dict[str, Any]) -> str | None:
-    if found.origin == "bundled" and found.manifest.get("kind") != "channel":
+    if not found.optional:
         return None
     if lookup(data, ("plugins", "enabled")) is False:
         return "plugins.enabled is false"

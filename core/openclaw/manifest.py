@@ -44,6 +44,16 @@ class Found:
         )
 
     @property
+    def optional(self) -> bool:
+        """Whether `plugins.allow` and `plugins.enabled` govern it."""
+        return self.origin != "bundled" or self.manifest.get("kind") == "channel"
+
+    @property
+    def has_code(self) -> bool:
+        """Whether a host has any use for it: CLI commands alone are none."""
+        return not self.has_manifest or any(map(self.manifest.get, ("hooks", "services", "tools")))
+
+    @property
     def sections(self) -> dict[str, dict[str, Any]]:
         """The schemas of the parts of the configuration that it owns, by path."""
         own = {f"plugins.entries.{self.id}.config": self.manifest.get("settings")}

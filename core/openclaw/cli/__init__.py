@@ -50,12 +50,16 @@ def table(headings: list[str], rows: list[list[Any]]) -> str:
     return "\n".join([click.style(lines[0], bold=True), *lines[1:]])
 
 
+def chosen_profile() -> str | None:
+    flags = click.get_current_context().find_root().params
+    return flags.get("profile") or ("dev" if flags.get("dev") else None)
+
+
 def load_config() -> Config:
     """The configuration of the profile that the command line chose."""
     context = click.get_current_context().find_root()
     if "openclaw.config" not in context.meta:
-        profile = context.params.get("profile") or ("dev" if context.params.get("dev") else None)
-        context.meta["openclaw.config"] = Config(os.environ, profile=profile)
+        context.meta["openclaw.config"] = Config(os.environ, profile=chosen_profile())
     config: Config = context.meta["openclaw.config"]
     return config
 

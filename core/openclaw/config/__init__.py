@@ -44,15 +44,7 @@ class Config:
         _texts: Mapping[Path, str] | None = None,
     ) -> None:
         self._environ = environ = dict(os.environ if environ is None else environ)
-        self.profile = profile = profile or environ.get("OPENCLAW_PROFILE") or "default"
-        if not re.fullmatch(r"[\w-]+", profile):
-            raise ConfigError(f'"{profile}" cannot name a profile. Use letters, digits, - and _.')
-        self.home = Path(environ.get("HOME") or Path.home())
-        folder = "~/.openclaw" if profile == "default" else f"~/.openclaw-{profile}"
-        self.state_dir = self._expand_home(environ.get("OPENCLAW_STATE_DIR") or folder).absolute()
-        path = environ.get("OPENCLAW_CONFIG_PATH")
-        self.path = self._expand_home(path).absolute() if path else self.state_dir / "openclaw.json"
-
+        self.profile, self.home, self.state_dir, self.path = sources.locate(environ, profile)
         reader = sources.Reader(self.path, environ)
         reader.replacements = dict(_texts or {})
         self.written = reader.read(self.path) if _texts or self.path.exists() else {}
@@ -60,9 +52,9 @@ class Config:
         if not isinstance(self.written, dict):
             raise ConfigError(f"{self.path} must hold one object. Put its content between {{ }}.")
         self.mounts, self._duplicates = reader.mounts, reader.duplicates
-        current = legacy.modernise(self.written)
-        self._read_environment(current)
-        self._data: dict[str, Any] = sources.expand(current, self.env)
+        self._modern = legacy.Modernised(self.written)
+        self._read_environment(self._modern.data)
+        self._data: dict[str, Any] = sources.expand(self._modern.data, self.env)
         self._secrets = self._secrets_in_sight()
         self._resolved: dict[str, str] = {}
 
@@ -154,10 +146,7 @@ class Config:
         """`~` is the home folder, and a relative path starts at the state folder."""
         if isinstance(path, sources.Unset):
             raise ConfigError(path.complaint)
-        return self.state_dir / self._expand_home(path)
-
-    def _expand_home(self, path: str) -> Path:
-        return self.home / path[2:] if path == "~" or path.startswith("~/") else Path(path)
+        return self.state_dir / sources.expand_home(path, self.home)
 
     def data_dir(self, *names: str) -> Path:
         """A private folder, made if need be, where no file of the original can be."""

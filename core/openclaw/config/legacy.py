@@ -2,10 +2,9 @@
 
 import copy
 import re
-from collections.abc import Iterator
 from typing import Any
 
-from openclaw.config.keys import Keys, lookup, merge
+from openclaw.config.keys import Keys, children, lookup, merge
 
 # (where, old, current); `*` stands for every key.
 RENAMED = [
@@ -59,93 +58,105 @@ def normal_id(name: object) -> str:
     return re.sub(r"[^a-z0-9_-]+", "-", str(name).lower()).strip("-_")[:64] or "main"
 
 
-def modernise(written: dict[str, Any]) -> dict[str, Any]:
-    data = copy.deepcopy(written)
-    for name in _CHANNELS:
-        _move(data, (name,), ("channels", name))
-        _move(data, ("providers", name), ("channels", name))
-    _agent_list(data)
-    for channel in [*_each(data, "channels.*"), *_each(data, "channels.*.accounts.*")]:
-        if isinstance(streaming := channel.get("streaming"), bool | str):
-            modes: dict[object, str] = {True: "partial", False: "off"}
-            channel["streaming"] = {"mode": modes.get(streaming, streaming)}
-    for where, old, current in RENAMED:
-        for node in _each(data, where):
-            _move(node, tuple(old.split(".")), tuple(current.split(".")))
-    for where, wanted, values in REVALUED:
-        for node in _each(data, where):
-            for key, value in node.items():
-                if wanted in (key, "*") and isinstance(value, str):
-                    node[key] = values.get(value, value)
-    _reshape(data)
-    return data
+class Modernised:
+    """The configuration in today's spellings, and where each old key went."""
 
+    def __init__(self, written: dict[str, Any]) -> None:
+        self.data = copy.deepcopy(written)
+        self._moves: list[tuple[Keys, Keys]] = []
+        for name in _CHANNELS:
+            self._move((), name, f"channels.{name}")
+            self._move((), f"providers.{name}", f"channels.{name}")
+        self._agents()
+        for at, channel in self._each("channels.*", "channels.*.accounts.*"):
+            if isinstance(streaming := channel.get("streaming"), bool | str):
+                modes: dict[object, str] = {True: "partial", False: "off"}
+                channel["streaming"] = {"mode": modes.get(streaming, streaming)}
+                self._moves.append(((*at, "streaming"), (*at, "streaming", "mode")))
+        for where, old, current in RENAMED:
+            for at, _ in self._each(where):
+                self._move(at, old, current)
+        for where, wanted, values in REVALUED:
+            for _, node in self._each(where):
+                for key, value in node.items():
+                    if wanted in (key, "*") and isinstance(value, str):
+                        node[key] = values.get(value, value)
+        self._reshape()
 
-def _agent_list(data: dict[str, Any]) -> None:
-    for agents in _each(data, "agents"):
-        entries = agents.get("entries", {})
-        if not isinstance(entries, dict):
-            return
-        entries = {normal_id(name): entry for name, entry in entries.items()}
-        listed = agents.get("list")
-        if isinstance(listed, list) and all(isinstance(e, dict) and "id" in e for e in listed):
-            older = {normal_id(entry.pop("id")): entry for entry in agents.pop("list")}
-            entries = merge(older, entries)
-            if older and not any(entry.get("default") for entry in older.values()):
-                _put(agents, ("defaults", "systemAgent", "agentId"), next(iter(older)))
-        for name, entry in entries.items():
-            if isinstance(entry, dict) and entry.pop("default", False):
-                _put(agents, ("defaults", "systemAgent", "agentId"), name)
-        if entries:
-            agents["entries"] = entries
+    def current(self, keys: Keys) -> Keys:
+        """Today's spelling of a path in the files."""
+        for old, new in self._moves:
+            if keys[: len(old)] == old and keys[: len(new)] != new:
+                keys = (*new, *keys[len(old) :])
+        return keys
 
+    def _agents(self) -> None:
+        chosen = ("agents", "defaults", "systemAgent", "agentId")
+        for _, agents in self._each("agents"):
+            if not isinstance(named := agents.get("entries", {}), dict):
+                return
+            found = [(("entries", name), name, entry) for name, entry in named.items()]
+            listed, first = agents.get("list"), None
+            if isinstance(listed, list) and all(isinstance(e, dict) and "id" in e for e in listed):
+                older = [(("list", n), e.pop("id"), e) for n, e in children(agents.pop("list"))]
+                found, first = older + found, normal_id(older[0][1]) if older else None
+            entries: dict[str, Any] = {}
+            for at, name, entry in found:
+                entries = merge(entries, {normal_id(name): entry})
+                self._moves.append((("agents", *at), ("agents", "entries", normal_id(name))))
+            for name, entry in entries.items():
+                if isinstance(entry, dict) and entry.pop("default", False):
+                    self._put(chosen, name)
+                    self._moves.append((("agents", "entries", name, "default"), chosen))
+            if first:
+                self._put(chosen, first)
+            if entries:
+                agents["entries"] = entries
 
-def _reshape(data: dict[str, Any]) -> None:
-    for env in _each(data, "env"):
-        for name in [name for name in env if name not in ("vars", "shellEnv")]:
-            _move(env, (name,), ("vars", name))
-    for session in _each(data, "session"):
-        if "idleMinutes" in session and _put(session, ("reset", "mode"), "idle"):
-            _move(session, ("idleMinutes",), ("reset", "idleMinutes"))
-    for box in [*_each(data, "agents.defaults.sandbox"), *_each(data, "agents.entries.*.sandbox")]:
-        if "perSession" in box:
-            box.setdefault("scope", "session" if box.pop("perSession") else "shared")
-    for server in _each(data, "mcp.servers.*"):
-        if "disabled" in server:
-            server.setdefault("enabled", not server.pop("disabled"))
-    models = lookup(data, ("agents", "defaults", "models"))
-    if isinstance(models, dict) and not lookup(
-        data, ("meta", "migrations", "modelPolicyAllowlist")
-    ):
-        _put(data, ("agents", "defaults", "modelPolicy", "allow"), list(models))
+    def _reshape(self) -> None:
+        for at, env in self._each("env"):
+            for name in [name for name in env if name not in ("vars", "shellEnv")]:
+                self._move(at, name, f"vars.{name}")
+        for at, session in self._each("session"):
+            if "idleMinutes" in session and self._put((*at, "reset", "mode"), "idle"):
+                self._move(at, "idleMinutes", "reset.idleMinutes")
+        for at, box in self._each("agents.defaults.sandbox", "agents.entries.*.sandbox"):
+            if isinstance(box.get("perSession"), bool):
+                box["perSession"] = "session" if box["perSession"] else "shared"
+                self._move(at, "perSession", "scope")
+        for at, server in self._each("mcp.servers.*"):
+            if isinstance(server.get("disabled"), bool):
+                server["disabled"] = not server["disabled"]
+                self._move(at, "disabled", "enabled")
+        models = lookup(self.data, ("agents", "defaults", "models"))
+        migrated = lookup(self.data, ("meta", "migrations", "modelPolicyAllowlist"))
+        if isinstance(models, dict) and not migrated:
+            self._put(("agents", "defaults", "modelPolicy", "allow"), list(models))
 
+    def _each(self, *patterns: str) -> list[tuple[Keys, dict[str, Any]]]:
+        """The objects that match, with their paths."""
+        matches = []
+        for pattern in patterns:
+            found: list[tuple[Keys, Any]] = [((), self.data)]
+            for step in filter(None, pattern.split(".")):
+                below = (((*at, k), v) for at, node in found for k, v in children(node))
+                found = [(at, node) for at, node in below if step in (at[-1], "*")]
+            matches += [(at, node) for at, node in found if isinstance(node, dict)]
+        return matches
 
-def _each(data: Any, pattern: str) -> Iterator[dict[str, Any]]:
-    nodes = [data]
-    for step in filter(None, pattern.split(".")):
-        found: list[Any] = []
-        for node in nodes:
-            if step != "*":
-                found.append(lookup(node, (step,)))
-            elif isinstance(node, dict | list):
-                found += node.values() if isinstance(node, dict) else node
-        nodes = found
-    return (node for node in nodes if isinstance(node, dict))
+    def _put(self, keys: Keys, value: Any) -> bool:
+        """Set it beneath what is already there. False if something else is in the way."""
+        node = self.data
+        for key in keys[:-1]:
+            if not isinstance(node := node.setdefault(key, {}), dict):
+                return False
+        node[keys[-1]] = merge(value, node.get(keys[-1]))
+        return True
 
-
-def _put(node: Any, keys: Keys, value: Any) -> bool:
-    """Set it beneath what is already there. False if something else is in the way."""
-    for key in keys[:-1]:
-        if not isinstance(node := node.setdefault(key, {}), dict):
-            return False
-    node[keys[-1]] = merge(value, node.get(keys[-1]))
-    return True
-
-
-def _move(node: dict[str, Any], old: Keys, current: Keys) -> None:
-    parent = lookup(node, old[:-1])
-    if isinstance(parent, dict) and old[-1] in parent and _put(node, current, parent[old[-1]]):
-        del parent[old[-1]]
-        for depth in range(len(old) - 1, 0, -1):
-            if lookup(node, old[:depth]) == {}:
-                del lookup(node, old[: depth - 1])[old[depth - 1]]
+    def _move(self, at: Keys, old_path: str, new_path: str) -> None:
+        old, new = (*at, *old_path.split(".")), (*at, *new_path.split("."))
+        if (value := lookup(self.data, old)) is not None and self._put(new, value):
+            self._moves.append((old, new))
+            del lookup(self.data, old[:-1])[old[-1]]
+            while len(old := old[:-1]) > len(at) and lookup(self.data, old) == {}:
+                del lookup(self.data, old[:-1])[old[-1]]

@@ -26,6 +26,22 @@ class Unset(str):
     complaint: str
 
 
+def locate(environ: Mapping[str, str], profile: str | None) -> tuple[str, Path, Path, Path]:
+    """The profile, the home folder, the state folder and the config file. Nothing is read."""
+    profile = profile or environ.get("OPENCLAW_PROFILE") or "default"
+    if not re.fullmatch(r"[\w-]+", profile):
+        raise ConfigError(f'"{profile}" cannot name a profile. Use letters, digits, - and _.')
+    home = Path(environ.get("HOME") or Path.home())
+    usual = "~/.openclaw" if profile == "default" else f"~/.openclaw-{profile}"
+    state = expand_home(environ.get("OPENCLAW_STATE_DIR") or usual, home).absolute()
+    file = environ.get("OPENCLAW_CONFIG_PATH") or str(state / "openclaw.json")
+    return profile, home, state, expand_home(file, home).absolute()
+
+
+def expand_home(path: str, home: Path) -> Path:
+    return home / path[2:] if path == "~" or path.startswith("~/") else Path(path)
+
+
 def read_text(file: Path) -> tuple[str, str]:
     try:
         with file.open("rb") as opened:
