@@ -1,0 +1,33 @@
+"""Which files a turn may be shown."""
+
+from typing import NamedTuple, Self
+
+from openclaw import Turn
+
+FILES = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "TOOLS.md", "BOOTSTRAP.md", "MEMORY.md")
+"""In prompt order. MEMORY.md is last, so that its size never changes how another file is cut."""
+PRIVATE = ("USER.md", "BOOTSTRAP.md", "MEMORY.md")
+BACKGROUND = {
+    "subagent": ("AGENTS.md", "TOOLS.md"),
+    "cron": ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "TOOLS.md"),
+}
+
+
+class Audience(NamedTuple):
+    shared: bool
+    """Someone other than the owner may read the answer."""
+    files: tuple[str, ...]
+
+    @classmethod
+    def of(cls, turn: Turn) -> Self:
+        place = turn.session.key.split(":")[2:]  # what follows `agent:<id>:`
+        destination = turn.message.options.deliver_to or turn.message.chat
+        shared = (
+            turn.sender.role != "owner"
+            or turn.message.chat.kind != "direct"
+            or destination.kind != "direct"
+            # The owner can speak into a group's session from the command line.
+            or not {"group", "channel"}.isdisjoint(place[:-1])
+        )
+        files = BACKGROUND.get(place[0], FILES) if len(place) > 1 else FILES
+        return cls(shared, tuple(name for name in files if not (shared and name in PRIVATE)))
