@@ -5,7 +5,7 @@ import os
 import stat
 from pathlib import Path
 
-__all__ = ["decode_text", "write_atomically"]
+__all__ = ["decode_text", "guess_encoding", "write_atomically"]
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -20,15 +20,22 @@ def decode_text(data: bytes) -> tuple[str, str]:
 
     `text.encode(encoding, "surrogateescape")` gives the same bytes back.
     """
+    encoding = guess_encoding(data)
+    return data.decode(encoding, "surrogateescape"), encoding
+
+
+def guess_encoding(data: bytes, *, whole: bool = True) -> str:
+    """Of a `whole` file, or else of its start, which may end inside a character."""
     encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
     try:
-        return data.decode(encoding), encoding
+        codecs.getincrementaldecoder(encoding)().decode(data, whole)
+        return encoding
     except UnicodeDecodeError:
         from charset_normalizer import from_bytes
 
         if (guess := from_bytes(data).best()) and str(guess).encode(guess.encoding) == data:
-            return str(guess), guess.encoding
-        return data.decode("utf-8", "surrogateescape"), "utf-8"
+            return guess.encoding
+        return "utf-8"
 
 
 def write_atomically(path: Path, data: bytes, *, mode: int = 0o666) -> None:

@@ -1,0 +1,122 @@
+"""Changes to files, gathered in memory and then made all at once."""
+
+import difflib
+import os
+from itertools import islice
+from pathlib import Path
+
+from openclaw import OpenClawError, ToolResult
+
+from .disk import Content, Disk, Missing
+from .excerpts import clipped
+from .text import Binary, Document, lines_of
+
+DIFF_LINES = 60
+COMPARED_LINES = 2000  # difflib takes quadratic time
+CONTEXT = 2
+MASK = "[redacted]"
+
+
+class Changes:
+    def __init__(self, disk: Disk) -> None:
+        self._disk = disk
+        self._before: dict[Path, Content | None] = {}
+        self._after: dict[Path, Content | None] = {}
+
+    def content(self, name: str) -> Content:
+        """The file as the changes so far leave it."""
+        path = self._real(name)
+        if path not in self._after:
+            self._before[path] = self._after[path] = self._disk.load(self._disk.locate(name))
+        if (content := self._after[path]) is None:
+            raise Missing(f"{name} was deleted or moved earlier in this patch. Reorder the patch.")
+        return content
+
+    def exists(self, name: str) -> bool:
+        try:
+            self.content(name)
+        except Missing:
+            return False
+        return True
+
+    def document(self, name: str) -> Document:
+        return Document(name, self.content(name).data)
+
+    def put(self, name: str, data: bytes, mode: int = 0o666) -> None:
+        self._after[self._real(name)] = Content(data, mode)
+
+    def delete(self, name: str) -> None:
+        """Of a link, only the link goes."""
+        path = self._disk.locate(name)
+        if path.is_symlink():
+            self._before[path := self._real(str(path.parent)) / path.name] = Content(b"")
+        else:
+            self.content(name)
+            path = self._real(name)
+        self._after[path] = None
+
+    def commit(self, summary: str) -> ToolResult:
+        changed = {p: new for p, new in self._after.items() if _data(new) != self._old_data(p)}
+        diff = []
+        for path, new in changed.items():
+            name = self._name(path)
+            before, after = _text(name, self._before.get(path)), _text(name, new)
+            self._keep_secrets(name, before, after)
+            diff += _diff(name, self._disk.redact(before), self._disk.redact(after))
+        self._disk.commit(changed)
+        shown = [clipped(line, self._disk.redact) for line in diff[:DIFF_LINES]]
+        shown += ["[The diff is cut here.]"] if len(diff) > DIFF_LINES else []
+        details = {"diff": "\n".join(shown), "paths": [self._name(path) for path in changed]}
+        return ToolResult(text=summary, details=details)
+
+    def _keep_secrets(self, name: str, before: str, after: str) -> None:
+        """The model reads a mask where a secret is, and must not write that back in its place."""
+        if after.count(MASK) > before.count(MASK) and self._disk.redact(before) != before:
+            raise OpenClawError(
+                f"{MASK} only hides a secret in {name}, which this change would destroy. "
+                "Use edit, and leave that part out of oldText and newText."
+            )
+
+    def _old_data(self, path: Path) -> bytes | None:
+        return _data(self._before.get(path))
+
+    def _real(self, name: str) -> Path:
+        return Path(os.path.realpath(self._disk.locate(name)))
+
+    def _name(self, path: Path) -> str:
+        return self._disk.name(path).encode(errors="replace").decode()
+
+
+def _data(content: Content | None) -> bytes | None:
+    return content.data if content else None
+
+
+def _text(name: str, content: Content | None) -> str:
+    try:
+        text = Document(name, content.data).text if content else ""
+    except Binary:
+        return "[binary]"
+    return text.encode(errors="replace").decode()
+
+
+def _diff(name: str, before: str, after: str) -> list[str]:
+    old, new = lines_of(before), lines_of(after)
+    same = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), None)
+    start = max(0, (min(len(old), len(new)) if same is None else same) - CONTEXT)
+    end = start + COMPARED_LINES
+    lines = [f"--- {name}", f"+++ {name}"]
+    matcher = difflib.SequenceMatcher(None, old[start:end], new[start:end])
+    for group in islice(matcher.get_grouped_opcodes(CONTEXT), DIFF_LINES):
+        (_, i, _, j, _), (_, _, old_end, _, new_end) = group[0], group[-1]
+        if old[end:] and new[end:] and COMPARED_LINES in (old_end, new_end) and i:
+            break  # only the edge of what was compared
+        lines.append(f"@@ -{_range(start + i, old_end - i)} +{_range(start + j, new_end - j)} @@")
+        for kind, i, old_end, j, new_end in group:
+            mark = " " if kind == "equal" else "-"
+            lines += [mark + line for line in old[start + i : start + old_end]]
+            lines += ["+" + line for line in new[start + j : start + new_end] if kind != "equal"]
+    return lines
+
+
+def _range(start: int, length: int) -> str:
+    return f"{start + bool(length)},{length}"

@@ -1,0 +1,120 @@
+"""The one place where this plugin starts processes and signals them."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import termios
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import trio
+from trio.lowlevel import FdStream
+
+from openclaw import OpenClawError
+
+GRACE_SECONDS = 2
+TERMINAL_SIZE = (40, 160)
+# Runs in the child, since `preexec_fn` can deadlock a program that has threads.
+_TAKE_TERMINAL = """
+import fcntl, os, signal, sys, termios
+fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+for ignored in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGQUIT):
+    signal.signal(ignored, signal.SIG_DFL)
+os.execv(sys.argv[1], sys.argv[1:])
+"""
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: str
+    folder: Path
+    env: Mapping[str, str]
+    stdin: Literal["none", "pipe", "terminal"]
+
+
+@dataclass
+class Child:
+    """A shell in a process session of its own, and all that it starts there."""
+
+    shell: trio.Process
+    output: FdStream
+    input: FdStream | None
+
+    async def alive(self) -> bool:
+        return self.shell.returncode is None or bool(await self._groups())
+
+    async def end(self) -> None:
+        """Ask, and then force, every process to end."""
+        for signals in ((signal.SIGTERM, signal.SIGCONT), (signal.SIGKILL,)):
+            for group in await self._groups():
+                for number in signals:
+                    with suppress(ProcessLookupError, PermissionError):
+                        os.killpg(group, number)
+            with trio.move_on_after(GRACE_SECONDS):
+                while await self.alive():  # noqa: ASYNC110
+                    await trio.sleep(0.02)
+                return
+
+    def close(self) -> None:
+        self.output.close()
+        if self.input:
+            self.input.close()
+
+    async def _groups(self) -> set[int]:
+        # A limiter of its own: ending a process must not wait for other people's threads.
+        return await trio.to_thread.run_sync(
+            _groups_in_session, self.shell.pid, limiter=trio.CapacityLimiter(1)
+        )
+
+
+def _groups_in_session(session: int) -> set[int]:
+    """There can be several: `timeout` and shells with job control make their own."""
+    import psutil
+
+    groups = set()
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.Error):
+            if os.getsid(pid) == session and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                groups.add(os.getpgid(pid))
+    return groups
+
+
+async def start(launch: Launch) -> Child:
+    # Not $SHELL: models write for bash, and guards must know which language they judge.
+    command = [shutil.which("bash") or "/bin/sh", "-c", launch.command]
+    try:
+        with ExitStack() as theirs, ExitStack() as ours:
+            reading, stdout = os.openpty() if launch.stdin == "terminal" else os.pipe()
+            theirs.callback(os.close, stdout)
+            ours.callback((output := FdStream(reading)).close)
+            stdin, typing = subprocess.DEVNULL, None
+            if launch.stdin == "terminal":
+                termios.tcsetwinsize(stdout, TERMINAL_SIZE)
+                command = [sys.executable, "-IS", "-c", _TAKE_TERMINAL, *command]
+                stdin = stdout
+                ours.callback((typing := FdStream(os.dup(reading))).close)
+            elif launch.stdin == "pipe":
+                stdin, writing = os.pipe()
+                theirs.callback(os.close, stdin)
+                ours.callback((typing := FdStream(writing)).close)
+            shell = await trio.lowlevel.open_process(
+                command,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stdout,
+                cwd=launch.folder,
+                env=launch.env,
+                start_new_session=True,
+            )
+            ours.pop_all()
+    except (OSError, ValueError) as error:
+        raise OpenClawError(
+            f"The command could not start: {error}. Check command, workdir and env; "
+            "put a long script in a file."
+        ) from error
+    return Child(shell, output, typing)
