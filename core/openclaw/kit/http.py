@@ -1,0 +1,107 @@
+"""What every adapter over HTTP needs: a client, and its failures as `DeliveryError`.
+
+Some platforms put a secret in the URL, so no message or log line here shows more than its host.
+"""
+
+import logging
+import math
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, Literal
+
+import httpx
+
+from openclaw.errors import ConfigError, DeliveryError
+
+__all__ = ["client", "status_error", "transport_errors"]
+
+_CONNECT_SECONDS = 10
+_LOOPBACK = ("all://localhost", "all://127.0.0.1", "all://[::1]")
+_NEVER_LEFT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+
+
+def client(*, proxy: str | None = None, timeout: float = 30, **options: Any) -> httpx.AsyncClient:
+    """A client for `async with`. `options` are httpx's.
+
+    With no `proxy`, `HTTPS_PROXY` and its kin apply to every host but this one.
+    """
+    logging.getLogger("httpx").addFilter(_hide_paths)
+    try:
+        return httpx.AsyncClient(
+            proxy=proxy or None,
+            mounts=None if proxy else dict.fromkeys(_LOOPBACK),
+            timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
+            verify=_certificates(),
+            **options,
+        )
+    except (ValueError, httpx.InvalidURL):
+        where = "The proxy setting" if proxy else "HTTPS_PROXY, HTTP_PROXY, ALL_PROXY or NO_PROXY"
+        raise ConfigError(
+            f"{where} cannot be used. Write a proxy as http://host:port or socks5://host:port."
+        ) from None
+
+
+@contextmanager
+def transport_errors(platform: str) -> Iterator[None]:
+    """Around a request: `retry` if it never left, and `unknown` if its answer never came."""
+    try:
+        yield
+    except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError) as error:
+        raise DeliveryError(
+            f"No request to {platform} can be made ({type(error).__name__}). "
+            "Check its address and credentials in the config.",
+            kind="retry",
+        ) from None
+    except _NEVER_LEFT as error:
+        raise DeliveryError(
+            f"{platform} cannot be reached ({_cause(error)}). Check the network and any proxy.",
+            kind="retry",
+        ) from None
+    except httpx.RequestError as error:
+        raise DeliveryError(
+            f"{platform} did not answer ({_cause(error)}). Check the network and any proxy.",
+            kind="unknown",
+        ) from None
+
+
+def status_error(platform: str, response: httpx.Response, detail: str = "") -> DeliveryError:
+    """For a response that is no success. `detail` is the platform's own reason.
+
+    A refused credential or a redirect is `retry`, since the user can mend the config.
+    """
+    status = response.status_code
+    lasting = 400 <= status < 500 and status not in (401, 407, 408, 425, 429)
+    kind: Literal["rejected", "retry"] = "rejected" if lasting else "retry"
+    return DeliveryError(
+        f"{platform} answered {status}: {detail or response.reason_phrase}",
+        kind=kind,
+        retry_after=_seconds(response.headers.get("Retry-After", "")),
+    )
+
+
+def _seconds(header: str) -> float | None:
+    try:
+        seconds = float(header)
+    except ValueError:
+        return None
+    return seconds if 0 < seconds < math.inf else None
+
+
+def _cause(error: httpx.RequestError) -> str:
+    # A protocol error quotes the peer's bytes, which may echo the URL.
+    detail = "" if isinstance(error, httpx.ProtocolError) else str(error)
+    return f"{error.request.url.host}: {detail or type(error).__name__}"
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Loading them takes long enough to notice, so all clients share one copy."""
+    return httpx.create_ssl_context()
+
+
+def _hide_paths(record: logging.LogRecord) -> bool:
+    if isinstance(record.args, tuple):
+        record.args = tuple(a.host if isinstance(a, httpx.URL) else a for a in record.args)
+    return True

@@ -1,0 +1,115 @@
+"""Calls to the Bot API, and what its refusals mean."""
+
+import json
+import re
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import IO, Any, Self
+
+import httpx
+
+from openclaw import ConfigError, DeliveryError
+from openclaw.kit import http
+from openclaw.services import Account
+
+from .settings import path_of, read_token, setting, token_path
+
+Json = dict[str, Any]
+Uploads = Mapping[str, tuple[str, IO[bytes], str]]
+BAD_MARKUP = re.compile(r"can't parse|entit(y|ies)|too[ _]long|text (must be non-|is )empty", re.I)
+
+
+class Refusal(DeliveryError):
+    """Telegram said no."""
+
+    def __init__(self, response: httpx.Response, answer: Json) -> None:
+        self.status, self.description = response.status_code, str(answer["description"])
+        parameters = answer.get("parameters") or {}
+        self.moved_to: int | None = parameters.get("migrate_to_chat_id")
+        usual = http.status_error("Telegram", response, self.description)
+        super().__init__(
+            str(usual),
+            kind="markup"
+            if self.status == 400 and BAD_MARKUP.search(self.description)
+            else usual.kind,
+            retry_after=parameters.get("retry_after", usual.retry_after),
+        )
+
+    def says(self, *phrases: str) -> bool:
+        return any(phrase in self.description.lower() for phrase in phrases)
+
+
+class Misconfigured(DeliveryError):
+    """A wrong token or address. Messages wait in the outbox while the user mends it."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, kind="retry")
+
+
+class BotApi:
+    def __init__(self, account: Account, client: httpx.AsyncClient, root: str, token: str) -> None:
+        self.account, self._client, self._root, self._token = account, client, root, token
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, account: Account) -> AsyncIterator[Self]:
+        token, proxy = await read_token(account), await account.secret("proxy")
+        root = _api_root(account).rstrip("/").removesuffix(f"/bot{token}")
+        async with http.client(proxy=proxy, timeout=setting(account, "timeoutSeconds")) as client:
+            yield cls(account, client, root, token)
+
+    async def call(
+        self, method: str, arguments: Json | None = None, files: Uploads | None = None
+    ) -> Any:
+        """The method's result. Arguments that are None are left out."""
+        given = {name: value for name, value in (arguments or {}).items() if value is not None}
+        body: Json = {"json": given}
+        if files:
+            fields = {k: v if isinstance(v, str) else json.dumps(v) for k, v in given.items()}
+            body = {"data": fields, "files": files}
+        timeout = httpx.Timeout(self._client.timeout)
+        timeout.read = setting(self.account, "timeoutSeconds") + given.get("timeout", 0)
+        with http.transport_errors("Telegram"):
+            url = f"{self._root}/bot{self._token}/{method}"
+            return self._result(await self._client.post(url, timeout=timeout, **body))
+
+    async def download(self, file_id: str) -> AsyncIterator[bytes]:
+        file = await self.call("getFile", {"file_id": file_id})
+        url = f"{self._root}/file/bot{self._token}/{file.get('file_path', '')}"
+        with http.transport_errors("Telegram"):
+            async with self._client.stream("GET", url) as response:
+                if not response.is_success:
+                    raise http.status_error("Telegram", response)
+                async for chunk in response.aiter_bytes():
+                    yield chunk
+
+    def _result(self, response: httpx.Response) -> Any:
+        try:
+            answer = response.json()
+        except ValueError:
+            answer = None
+        if not isinstance(answer, dict) or not answer.keys() & {"result", "description"}:
+            if response.is_server_error or response.status_code in (413, 429):
+                raise http.status_error("Telegram", response)
+            raise DeliveryError(
+                f"{response.url.host} answered {response.status_code}, but not as the Bot API "
+                f"does. Check {path_of(self.account, 'apiRoot')} and any proxy.",
+                kind="unknown" if response.is_success else "retry",
+            )
+        if "result" in answer:
+            return answer["result"]
+        if response.status_code in (401, 404):  # 404 is for a token of the wrong shape
+            raise Misconfigured(
+                f"Telegram refused the bot token ({response.status_code}). "
+                f"Get it again from @BotFather, and correct {token_path(self.account)}."
+            )
+        raise Refusal(response, answer)
+
+
+def _api_root(account: Account) -> str:
+    root: str = setting(account, "apiRoot")
+    if not re.match(r"https?://[^/\s]", root):
+        raise ConfigError(
+            f"{path_of(account, 'apiRoot')} is no web address. Start it with https:// or http://."
+        )
+    return root

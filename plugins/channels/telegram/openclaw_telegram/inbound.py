@@ -1,0 +1,153 @@
+"""From Telegram's updates to messages."""
+
+import json
+import logging
+import re
+from contextlib import suppress
+from typing import Any
+
+from openclaw import Chat, DeliveryError, Message, Sender
+from openclaw.errors import describe
+
+from . import buttons, content
+from .api import BotApi, Json
+from .settings import path_of
+
+log = logging.getLogger("openclaw.telegram")
+UPDATE_KINDS = ["message", "channel_post", "callback_query", "message_reaction"]
+NOT_A_MESSAGE = ("button:", "reaction:")
+"""How the ids begin that Telegram does not know."""
+GENERAL_TOPIC = "1"
+COMMAND = re.compile(r"(/\w+)@(\w+)")
+
+
+class Inbound:
+    def __init__(self, api: BotApi, me: Json) -> None:
+        self.api, self.account = api, api.account
+        self.bot_id, self.bot_name = me["id"], me["username"].lower()
+
+    async def take(self, update: Any) -> None:
+        """Once this returns, the update may be confirmed. It raises only if the store fails."""
+        # Half an emoji, left by a cut, cannot be stored.
+        update = json.loads(json.dumps(update, ensure_ascii=False).encode(errors="replace"))
+        try:
+            message = self._translate(update)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            log.warning("A Telegram update cannot be read, and is skipped: %s", describe(error))
+            return
+        if message and "callback_query" in update:
+            await self._take_press(update["callback_query"]["id"], message)
+        elif message:
+            await self.account.receive(message)
+
+    async def _take_press(self, query_id: str, press: Message) -> None:
+        if text := await buttons.text_for(self.account, press.text):
+            await self.account.receive(press.model_copy(update={"text": text}))
+        notice = None if text else "This button no longer works. Please type your answer."
+        with suppress(DeliveryError):  # it only stops the spinner, and is refused when late
+            await self.api.call(
+                "answerCallbackQuery", {"callback_query_id": query_id, "text": notice}
+            )
+
+    def _translate(self, update: Json) -> Message | None:
+        match update:
+            case {"message": {"migrate_to_chat_id": new, "chat": {"id": old}}}:
+                groups = path_of(self.account, "groups")
+                log.warning(
+                    "Telegram group %s is now %s. Change the id in %s and in bindings.",
+                    old,
+                    new,
+                    groups,
+                )
+            case {"message": message} | {"channel_post": message}:
+                return self._message(message)
+            case {"callback_query": query}:
+                return self._press(query)
+            case {"message_reaction": change}:
+                return self._reaction(change)
+        return None
+
+    def _message(self, message: Json) -> Message | None:
+        text, files = content.words(message), content.attachments(message)
+        text = re.sub(rf"^@{self.bot_name}[\s,:]+(?=/\w)", "", text, flags=re.I)
+        if command := COMMAND.match(text):
+            if command[2].lower() != self.bot_name:
+                return None
+            text = command[1] + text[command.end() :]
+        if not (text or files):  # a service message
+            return None
+        target = message.get("reply_to_message", {})
+        if "forum_topic_created" in target:  # all in a topic replies to its root
+            target = {}
+        answers_bot = target.get("from", {}).get("id") == self.bot_id
+        return Message(
+            id=str(message["message_id"]),
+            chat=self._chat(message),
+            sender=_sender(message.get("sender_chat") or message["from"], message),
+            text=text,
+            attachments=files,
+            sent_at=message["date"],
+            reply_to=str(target["message_id"]) if target else None,
+            quoted=message.get("quote", {}).get("text") or content.words(target),
+            album=message.get("media_group_id"),
+            mentioned=bool(command) or answers_bot or self._is_named(message),
+        )
+
+    def _press(self, query: Json) -> Message:
+        message = query["message"]
+        return Message(
+            id=f"button:{query['id']}",
+            chat=self._chat(message),
+            sender=_sender(query["from"], {}),
+            text=query["data"],
+            mentioned=True,
+        )
+
+    def _reaction(self, change: Json) -> Message | None:
+        added = [one for one in change["new_reaction"] if one not in change["old_reaction"]]
+        if not (emoji := "".join(one.get("emoji", "") for one in added)):
+            return None
+        sender = _sender(change.get("actor_chat") or change["user"], {})
+        return Message(
+            id=f"reaction:{change['message_id']}:{sender.id}:{change['date']}:{emoji}",
+            chat=self._chat(change),
+            sender=sender,
+            sent_at=change["date"],
+            reply_to=str(change["message_id"]),
+            reaction=emoji,
+        )
+
+    def _chat(self, message: Json) -> Chat:
+        chat, topic = message["chat"], None
+        if message.get("is_topic_message"):  # a chain of replies has a thread id too
+            topic = str(message["message_thread_id"])
+        elif chat.get("is_forum"):
+            topic = GENERAL_TOPIC
+        kind = chat["type"]
+        return Chat(
+            channel="telegram",
+            account=self.account.id,
+            id=str(chat["id"]),
+            kind="direct" if kind == "private" else "channel" if kind == "channel" else "group",
+            thread=topic,
+            thread_kind="topic" if topic else "thread",
+            title=chat.get("title", ""),
+        )
+
+    def _is_named(self, message: Json) -> bool:
+        return any(
+            text.lower().endswith(f"@{self.bot_name}")
+            if entity["type"] in ("mention", "bot_command")
+            else entity.get("user", {}).get("id") == self.bot_id
+            for entity, text in content.entities(message)
+        )
+
+
+def _sender(who: Json, message: Json) -> Sender:
+    """`who` is a chat when an anonymous admin or a channel speaks."""
+    return Sender(
+        id=str(who["id"]),
+        name=message.get("author_signature") or content.name_of(who),
+        username=who.get("username", ""),
+        is_bot=who.get("is_bot", False),
+    )
