@@ -1,0 +1,34 @@
+"""Serves `api: "openai-completions"` over httpx."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
+
+from openclaw import Delta, ModelRequest, ModelResponse, hookimpl
+
+from .clients import Clients
+
+
+class Plugin:
+    def __init__(self) -> None:
+        self._clients = Clients()
+
+    @hookimpl
+    async def lifespan(self) -> AsyncIterator[None]:
+        try:
+            yield
+        finally:
+            await self._clients.aclose()
+
+    @hookimpl
+    async def call_model(
+        self, request: ModelRequest, emit: Callable[[Delta], Awaitable[None]]
+    ) -> ModelResponse | None:
+        if request.model.api != "openai-completions" or not request.model.base_url:
+            return None
+        client = await self._clients.for_url(request.model.base_url)
+
+        from openclaw.kit.completions import complete
+
+        from .transport import dialect, send
+
+        return await complete(request, emit, partial(send, client, request), dialect(request.model))
