@@ -1,0 +1,75 @@
+"""How a turn ended, in the shapes that people and scripts read."""
+
+from typing import Any, NamedTuple
+
+import click
+
+from openclaw import OpenClawError, Outcome, Reply
+from openclaw.cli import wants_json
+
+from .printable import printable
+
+UNFINISHED = {
+    "length": "The answer was cut off at the model's output limit. Ask it to go on.",
+    "filtered": "The provider's content filter cut the answer short.",
+}
+
+
+class Result(NamedTuple):
+    turn_id: str
+    outcome: Outcome
+    seconds: float
+    undelivered: str = ""
+    """Why an answer that was to be sent to a chat did not arrive."""
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome.status == "failed" or self.outcome.reply.is_error
+
+    @property
+    def remark(self) -> str:
+        """What a person should know besides the answer."""
+        return UNFINISHED.get(self.outcome.stop_reason, "")
+
+
+def media(reply: Reply) -> list[str]:
+    return [str(file.path or file.url or file.name) for file in reply.attachments]
+
+
+def as_json(result: Result) -> dict[str, Any]:
+    """The original's shape for `agent --local --json`."""
+    outcome, reply, usage = result.outcome, result.outcome.reply, result.outcome.usage
+    provider, _, model = (outcome.model or "").partition("/")
+    payload: dict[str, Any] = {"text": reply.text, "mediaUrl": None}
+    if files := media(reply):
+        payload |= {"mediaUrl": files[0], "mediaUrls": files}
+    meta = {
+        "durationMs": round(result.seconds * 1000),
+        "aborted": outcome.status == "aborted",
+        "stopReason": outcome.stop_reason,
+        "finalAssistantVisibleText": reply.text,
+        "agentMeta": {
+            "sessionId": outcome.session_id,
+            "sessionKey": outcome.session_key,
+            "provider": provider or None,
+            "model": model or None,
+            "usage": {
+                "input": usage.input,
+                "output": usage.output,
+                "cacheRead": usage.cache_read,
+                "cacheWrite": usage.cache_write,
+                "total": usage.total,
+            },
+        },
+    }
+    undelivered = {"deliveryError": result.undelivered} if result.undelivered else {}
+    return {"payloads": [payload] if reply.text or files else [], "meta": meta} | undelivered
+
+
+def raise_for_failure(result: Result) -> None:
+    if result.failed:
+        raise OpenClawError(printable(result.outcome.reply.text))
+    stopped = "The turn was stopped." if result.outcome.status == "aborted" else ""
+    if cause := stopped or result.undelivered:
+        # Standard output already holds one JSON document, and must not get a second.
+        raise click.exceptions.Exit(1) if wants_json() else OpenClawError(printable(cause))
