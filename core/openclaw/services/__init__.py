@@ -15,7 +15,7 @@ from openclaw.services.channels import (
 )
 from openclaw.services.commands import Command
 from openclaw.services.gateway import Gateway, HttpRoute
-from openclaw.services.markup import Renderer
+from openclaw.services.markup import Dialect, Node, Renderer
 from openclaw.services.models import ModelCatalog, ModelSource
 from openclaw.services.store import CallRecord, Job, Lease, Store
 
@@ -24,6 +24,6 @@ __all__ = [
     "Command",
     "Gateway", "HttpRoute",
     "Job", "Lease", "ModelCatalog", "ModelSource",
-    "Renderer",
+    "Dialect", "Node", "Renderer",
     "Service", "Store",
 ]  # fmt: skip
