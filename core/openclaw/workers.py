@@ -23,7 +23,7 @@ log = logging.getLogger("openclaw")
 POLL_SECONDS = 1
 """How soon the work of other processes is noticed."""
 PERSIST_BATCH_SECONDS = 0.1
-LONGEST_BACKOFF = 300
+LONGEST_BACKOFF = 60
 PART_LIFETIME = 24 * 3600
 PASSING = ("retry", "unknown")
 CURSORS = "core.cursors"
@@ -79,7 +79,7 @@ class Workers:
                 failures = 0
             except Exception as error:
                 log.warning("%s", self.host.config.redact(describe(error)))
-                await trio.sleep(min(2**failures, LONGEST_BACKOFF / 10))
+                await trio.sleep(min(2**failures, LONGEST_BACKOFF / 2))
                 failures += 1
             with trio.move_on_after(POLL_SECONDS):
                 await woken.wait()

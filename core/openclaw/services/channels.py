@@ -29,12 +29,23 @@ class Capabilities(Value):
     edits: bool = Field(default=False, description="Often enough for a streamed preview.")
     threads: bool = False
     buttons: bool = False
+    idempotent: bool = Field(
+        default=False, description="It drops a second send with one `Part.id`."
+    )
     direct_interval: float = Field(default=0, description="Seconds between sends to one person.")
     group_interval: float = Field(default=0, description="Seconds between sends to one group.")
     account_interval: float = Field(default=0, description="Seconds between any two sends.")
     stall_after: float | None = Field(
         default=None, description="Seconds without `account.alive()` before it is restarted."
     )
+
+    def length(self, text: str) -> int:
+        """In this platform's unit."""
+        if self.unit == "characters":
+            return len(text)
+        if self.unit == "bytes":
+            return len(text.encode("utf-8", "replace"))
+        return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 class Account:

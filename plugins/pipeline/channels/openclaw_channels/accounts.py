@@ -1,0 +1,34 @@
+"""Which accounts the configuration asks for."""
+
+from typing import Any
+
+from openclaw import Config
+from openclaw.kit.chats import account_id
+from openclaw.services import Channel
+
+DEFAULT = "default"
+
+
+def configured_accounts(config: Config, channel: Channel) -> dict[str, dict[str, Any]]:
+    """The settings of each enabled account."""
+    from_env = {key: config.env[name] for key, name in channel.env.items() if name in config.env}
+    section = config.get(("channels", channel.name))
+    if (section is None and not from_env) or (section or {}).get("enabled") is False:
+        return {}
+    section = section or {}
+    own = {account_id(name): keys for name, keys in section.get("accounts", {}).items()}
+    if not own or any(key in section or key in from_env for key in channel.credentials):
+        own = {DEFAULT: {}} | own
+    accounts = {}
+    for name, keys in own.items():
+        settings = config.for_account(channel.name, name)
+        if name != DEFAULT:  # or two accounts would be one bot
+            settings = {
+                k: v for k, v in settings.items() if k in keys or k not in channel.credentials
+            }
+        else:
+            written = any(key in settings for key in channel.credentials if key not in channel.env)
+            settings = settings if written else from_env | settings
+        if settings.get("enabled", True):
+            accounts[name] = settings
+    return accounts

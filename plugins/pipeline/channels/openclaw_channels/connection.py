@@ -1,0 +1,90 @@
+"""One life of one adapter, from `connect` until it is retired."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import trio
+
+from openclaw import OpenClawError
+from openclaw.services import Adapter
+
+SEND_GRACE = 30
+"""How long a retired connection stays open for calls that have begun."""
+
+
+class Stalled(OpenClawError):
+    pass
+
+
+class Connection:
+    def __init__(self, adapter: Adapter) -> None:
+        self.adapter = adapter
+        self.connected = False
+        self.settled = trio.Event()
+        """It has connected, or failed to."""
+        self._error: Exception | None = None
+        self._failed, self._retired = trio.Event(), trio.Event()
+        self._life, self._listening = trio.CancelScope(), trio.CancelScope()
+        self._users = 0
+
+    async def run(self, listen: bool) -> None:
+        try:
+            with self._life:
+                async with self.adapter.connect():
+                    self.connected = True
+                    self.settled.set()
+                    if listen:
+                        await self._listen()
+                    await self._retired.wait()  # sending may still work
+                    while self._users:  # noqa: ASYNC110
+                        await trio.sleep(0.05)
+        except Exception as error:
+            self._fail(error)
+        finally:
+            self.connected = False
+            self.settled.set()
+
+    async def _listen(self) -> None:
+        try:
+            with self._listening:
+                await self.adapter.listen()
+                raise OpenClawError("The connection ended.")
+        except Exception as error:
+            self._fail(error)
+
+    def _fail(self, error: Exception) -> None:
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        self._error = self._error or error
+        self._failed.set()
+
+    @property
+    def error(self) -> Exception | None:
+        return self._error
+
+    async def trouble(self, patience: float | None) -> Exception:
+        """Wait until it fails, or shows no sign of life for `patience` seconds."""
+        began = trio.current_time()
+        while self._error is None:
+            deadline = (self.adapter.account.heard_at or began) + (patience or math.inf)
+            if trio.current_time() >= deadline:
+                self._fail(Stalled(f"Nothing was heard from the platform for {patience:g} s."))
+                self._listening.cancel()
+            with trio.move_on_at(deadline):
+                await self._failed.wait()
+        return self._error
+
+    def retire(self) -> None:
+        """It does not wait: an adapter that hangs may also hang when it is stopped."""
+        self._listening.cancel()
+        self._retired.set()
+        self._life.relative_deadline = SEND_GRACE if self.connected else 0
+
+    @contextmanager
+    def in_use(self) -> Iterator[Adapter]:
+        self._users += 1
+        try:
+            yield self.adapter
+        finally:
+            self._users -= 1
