@@ -14,7 +14,18 @@ from openclaw.services.channels import (
     Channels,
 )
 from openclaw.services.commands import Command
-from openclaw.services.gateway import Gateway, HttpRoute
+from openclaw.services.gateway import (
+    Caller,
+    Gateway,
+    HealthCheck,
+    HttpRoute,
+    RequestError,
+    RpcCall,
+    RpcClients,
+    RpcEvent,
+    RpcMethod,
+    read_json,
+)
 from openclaw.services.markup import Dialect, Node, Renderer
 from openclaw.services.models import ModelCatalog, ModelSource
 from openclaw.services.store import CallRecord, Job, Lease, Store
@@ -22,7 +33,8 @@ from openclaw.services.store import CallRecord, Job, Lease, Store
 __all__ = [
     "Account", "AccountStatus", "Adapter", "CallRecord", "Capabilities", "Channel", "Channels",
     "Command",
-    "Gateway", "HttpRoute",
+    "Caller", "Gateway", "HealthCheck", "HttpRoute", "RequestError", "RpcCall", "RpcClients",
+    "RpcEvent", "RpcMethod", "read_json",
     "Job", "Lease", "ModelCatalog", "ModelSource",
     "Dialect", "Node", "Renderer",
     "Service", "Store",

@@ -1,5 +1,6 @@
 """For testing plugins through real parts. The core never imports this."""
 
+from openclaw.testing.gateway import GatewayProcess, serve_gateway
 from openclaw.testing.installation import Installation, Running, until
 from openclaw.testing.model import Answer, ModelServer, ScriptedModel, calls
 from openclaw.testing.server import LoopbackServer, Request, Response
@@ -7,4 +8,5 @@ from openclaw.testing.server import LoopbackServer, Request, Response
 __all__ = [
     "Answer", "Installation", "LoopbackServer", "ModelServer", "Request", "Response", "Running",
     "ScriptedModel", "calls", "until",
+    "GatewayProcess", "serve_gateway",
 ]  # fmt: skip

@@ -1,0 +1,1 @@
+"""The server. It has no hooks: `openclaw gateway` hands it to the host that it opens."""
