@@ -7,12 +7,12 @@ import click
 from click.core import ParameterSource
 
 from openclaw import OpenClawError, Options
-from openclaw.cli import load_config
+from openclaw.cli import load_config, wants_json
 
 from .flags import message_file_option, message_text, named, turn_options
 from .plain import PlainView
+from .printable import printable
 from .request import Recipient, Request
-from .result import raise_for_failure
 
 
 @click.group(invoke_without_command=True, subcommand_metavar="[exec PROMPT]")
@@ -80,7 +80,8 @@ def exec_once(prompt: str | None, message_file: BinaryIO | None, **options: Any)
 def _answer(request: Request) -> None:
     from .local import run_once
 
-    view = PlainView()
-    result = run_once(load_config(), request, view)
-    view.answer(result)
-    raise_for_failure(result)
+    result = run_once(load_config(), request, PlainView())
+    if result.failure and wants_json() and not result.failed:
+        raise click.exceptions.Exit(1)  # standard output has its one JSON document, which says so
+    if result.failure:
+        raise OpenClawError(printable(result.failure))

@@ -1,171 +1,50 @@
-"""Runs turns in this process."""
+"""Runs one request in this process."""
 
-import time
-import uuid
-from collections.abc import AsyncIterator, Sequence
-from contextlib import ExitStack, asynccontextmanager
 from functools import partial
-from typing import Any
 
 import trio
 
-from openclaw import (
-    Approval,
-    Chat,
-    Config,
-    Host,
-    Message,
-    OpenClawError,
-    Options,
-    Progress,
-    Route,
-    Sender,
-    hookimpl,
-)
+from openclaw import Config, Host
 
-from . import approval, recipients
+from . import recipients
+from .conversation import Conversation
 from .interrupts import Interrupts, unless
 from .request import Request
 from .result import Result
 from .view import View, warnings_shown
 
-CHAT = Chat(channel="cli", id="local")
-OWNER = Sender(id="owner", role="owner")
-POLL_SECONDS = 1
-
 
 def run_once(config: Config, request: Request, view: View) -> Result:
-    async def run() -> Result:
-        options, channels = request.options, []
-        if request.deliver_to:
-            with warnings_shown(view, config.redact):
-                chat = await recipients.address(config, request.deliver_to)
-            options = options.model_copy(update={"deliver": True, "deliver_to": chat})
-            channels.append(chat.channel)
-        interrupts = Interrupts()
-        async with Conversation.open(config, view, interrupts, channels) as conversation:
-            host = conversation.host
-            if request.peer and not options.session:
-                session = await recipients.session_of(host, request.peer, options.agent)
-                options = options.model_copy(update={"session": session})
-            result = await conversation.ask(request.text, options)
+    """The answer is shown before the host closes, which can take a while."""
+    with warnings_shown(view, config.redact):
+        return trio.run(_run_once, config, request, view)
+
+
+async def _run_once(config: Config, request: Request, view: View) -> Result:
+    options, channels, interrupts = request.options, [], Interrupts()
+    if request.deliver_to:
+        chat = await recipients.address(config, request.deliver_to)
+        options = options.model_copy(update={"deliver": True, "deliver_to": chat})
+        channels.append(chat.channel)
+    async with Conversation.open(config, view, interrupts, channels) as conversation:
+        host = conversation.host
+        if request.peer and not options.session:
+            session = await recipients.session_of(host, request.peer, options.agent)
+            options = options.model_copy(update={"session": session})
+        result = await conversation.ask(request.text, options)
+        if options.deliver:
+            sent = partial(recipients.delivery_failure, host, result.turn_id)
+            failure = await unless(interrupts.wait, sent)
+            result = result._replace(undelivered=recipients.UNSENT if failure is None else failure)
+        try:
+            view.answer(result)
+        finally:
             if request.throwaway:
-                await host.store.delete_session(result.outcome.session_key)
-            if options.deliver:
-                sent = partial(recipients.delivery_failure, host, result.turn_id)
-                failure = await unless(interrupts.wait, sent)
-                result = result._replace(
-                    undelivered=recipients.UNSENT if failure is None else failure
-                )
-            return result
-
-    return trio.run(run)
+                await _erase(host, result.outcome.session_key)
+    return result
 
 
-class Conversation:
-    """The owner's side of a host that this process has opened."""
-
-    host: Host
-
-    def __init__(self, view: View, interrupts: Interrupts) -> None:
-        self._view, self._interrupts = view, interrupts
-        self._message_id, self._session_key, self._started = "", "", False
-        self._unfinished: dict[str, str] = {}
-        """Session keys by turn id: ours, and any that this host took over or spawned."""
-        self._parked = trio.Event()
-
-    @classmethod
-    @asynccontextmanager
-    async def open(
-        cls, config: Config, view: View, interrupts: Interrupts, channels: Sequence[str] = ()
-    ) -> AsyncIterator["Conversation"]:
-        self = cls(view, interrupts)
-        with warnings_shown(view, config.redact), ExitStack() as until_closed:
-            async with Host.open(config, serve=channels, plugins={"cli": self}) as self.host:
-                until_closed.enter_context(interrupts.listening())
-                until_closed.enter_context(self.host.watch(self._hear))
-                yield self
-
-    @hookimpl(tryfirst=True)
-    async def route(self, message: Message, call_next: Any) -> Sequence[Route] | None:
-        """Learns the session's key, without which a turn that still waits cannot be stopped."""
-        routes: Sequence[Route] | None = await call_next()
-        if routes and message.id == self._message_id:
-            self._session_key = routes[0].session_key
-        return routes
-
-    async def ask(self, text: str, options: Options) -> Result:
-        began = time.monotonic()
-        self._message_id, self._started = uuid.uuid4().hex, False
-        message = Message(
-            id=self._message_id, chat=CHAT, sender=OWNER, text=text, vouched=True, options=options
-        )
-        admission = await self.host.receive(message)
-        if admission.status == "failed":
-            raise OpenClawError(admission.reason)
-        if not admission.turn_ids:
-            raise OpenClawError(
-                f"The message was not taken: {admission.reason}. See: openclaw plugins hooks"
-            )
-        turn_id = admission.turn_ids[0]
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._attend, turn_id)
-            outcome = await self.host.outcome(turn_id)
-            nursery.cancel_scope.cancel()
-        self._unfinished.pop(turn_id, None)
-        return Result(turn_id, outcome, time.monotonic() - began)
-
-    def _hear(self, news: Progress) -> None:
-        if news.kind == "started":
-            self._unfinished[news.turn.id] = news.turn.session.key
-        elif news.kind == "finished":
-            self._unfinished.pop(news.turn.id, None)
-        elif news.kind == "parked":
-            self._parked.set()
-        if news.turn.message.id == self._message_id:
-            self._started = True
-            self._view.progress(news)
-
-    async def _attend(self, turn_id: str) -> None:
-        await unless(self._interrupts.wait, self._explain_waits)
-        for other, key in ({turn_id: self._session_key} | self._unfinished).items():
-            with trio.CancelScope(shield=True):  # the end of our turn must not spare the others
-                await self.host.stop(key, only=other)
-        await trio.sleep(POLL_SECONDS)
-        self._view.notice("Stopping. Press Ctrl-C again to leave at once.")
-
-    async def _explain_waits(self) -> None:
-        """Settle approvals, and say so when another turn has the session."""
-        told = False
-        while True:
-            with trio.move_on_after(POLL_SECONDS):
-                await self._parked.wait()
-            self._parked = trio.Event()
-            for waiting in await self.host.store.approvals():
-                if waiting.turn_id in self._unfinished or waiting.session_key == self._session_key:
-                    await self._settle(waiting)
-            if not (self._started or told):
-                backlog = await self.host.store.backlog(self._session_key)
-                if told := backlog["running"] + backlog["parked"] > 0 and not self._started:
-                    held = ", which waits for an approval" if backlog["parked"] else ""
-                    self._view.notice(f"Waiting for another turn in {self._session_key}{held}.")
-
-    async def _settle(self, waiting: Approval) -> None:
-        async def answered_elsewhere() -> None:
-            while any(other.id == waiting.id for other in await self.host.store.approvals()):  # noqa: ASYNC110
-                await trio.sleep(POLL_SECONDS)
-
-        if terminal := approval.terminal_name():
-            question = partial(approval.confirm, waiting, terminal, self.host.config.redact)
-            with self._view.paused():
-                allowed = await unless(answered_elsewhere, question)
-            if allowed is None or not await self.host.answer(waiting.id, allowed=allowed, by="cli"):
-                self._view.notice("That approval has expired, or was answered elsewhere.")
-        elif waiting.turn_id in self._unfinished:
-            await self.host.answer(waiting.id, allowed=False, by="cli")
-            self._view.notice(
-                self.host.config.redact(
-                    f"{waiting.call.name} was denied: it needs approval ({waiting.ask.reason}), "
-                    "and there is no terminal to ask at. Run this at a terminal to allow it."
-                )
-            )
+async def _erase(host: Host, session_key: str) -> None:
+    for turn_id in await host.stop(session_key):  # what the turn had queued for later
+        await host.outcome(turn_id)
+    await host.store.delete_session(session_key)

@@ -2,12 +2,7 @@
 
 from typing import Any, NamedTuple
 
-import click
-
-from openclaw import OpenClawError, Outcome, Reply
-from openclaw.cli import wants_json
-
-from .printable import printable
+from openclaw import Outcome, Reply
 
 UNFINISHED = {
     "length": "The answer was cut off at the model's output limit. Ask it to go on.",
@@ -24,7 +19,15 @@ class Result(NamedTuple):
 
     @property
     def failed(self) -> bool:
+        """The reply is then the cause, not an answer."""
         return self.outcome.status == "failed" or self.outcome.reply.is_error
+
+    @property
+    def failure(self) -> str:
+        """In one line, why not all that was asked was done; empty if it was."""
+        if self.failed:
+            return " ".join(self.outcome.reply.text.split()) or "The turn failed."
+        return "The turn was stopped." if self.outcome.status == "aborted" else self.undelivered
 
     @property
     def remark(self) -> str:
@@ -64,12 +67,3 @@ def as_json(result: Result) -> dict[str, Any]:
     }
     undelivered = {"deliveryError": result.undelivered} if result.undelivered else {}
     return {"payloads": [payload] if reply.text or files else [], "meta": meta} | undelivered
-
-
-def raise_for_failure(result: Result) -> None:
-    if result.failed:
-        raise OpenClawError(printable(result.outcome.reply.text))
-    stopped = "The turn was stopped." if result.outcome.status == "aborted" else ""
-    if cause := stopped or result.undelivered:
-        # Standard output already holds one JSON document, and must not get a second.
-        raise click.exceptions.Exit(1) if wants_json() else OpenClawError(printable(cause))

@@ -36,7 +36,8 @@ def describe_call(call: ToolCall, redact: Callable[[str], str]) -> str:
     """The arguments that say most, on one line."""
     telling = [str(call.arguments[name]) for name in TELLING_ARGUMENTS if call.arguments.get(name)]
     others = json.dumps(call.arguments, ensure_ascii=False) if call.arguments else ""
-    return " ".join(printable(redact(" ".join(telling) or others)).split())
+    text = printable(redact(" ".join(telling) or others)).strip()
+    return " ".join(text.replace("\n", " ⏎ ").split())
 
 
 class _Notices(logging.Handler):

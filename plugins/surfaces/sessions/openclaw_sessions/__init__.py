@@ -1,0 +1,1 @@
+"""Lists, shows, exports, forks and deletes sessions. Its commands are in `cli`."""

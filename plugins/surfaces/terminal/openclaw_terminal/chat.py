@@ -1,0 +1,28 @@
+"""`openclaw chat`: many messages to one session."""
+
+import sys
+from typing import Any
+
+import click
+
+from openclaw import OpenClawError, Options
+from openclaw.cli import load_config, wants_json
+
+from .flags import named, turn_options
+
+
+@click.command()
+@click.option("--session", metavar="NAME", callback=named, help="A key, an id, or a new name.")
+@turn_options
+def chat(**fields: Any) -> None:
+    """Chat with the agent. Piped input is read as one message a line."""
+    config, options = load_config(), Options(deliver=False, **fields)
+    if options.agent and options.agent.lower() not in config.agents:
+        known = ", ".join(config.agents)
+        raise OpenClawError(f'There is no agent "{options.agent}". Name one of: {known}.')
+    if sys.stdin.isatty() and sys.stdout.isatty() and not wants_json():
+        from .interactive import run
+    else:
+        from .piped import run
+    if not run(config, options):
+        raise click.exceptions.Exit(1)
