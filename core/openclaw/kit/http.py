@@ -6,14 +6,18 @@ Some platforms put a secret in the URL, so no message or log line here shows mor
 import logging
 import math
 import ssl
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, Literal
 
-import httpx
-
 from openclaw.errors import ConfigError, DeliveryError
+
+# httpx loads its command line, and with it rich and pygments, unless that import fails.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+
+import httpx  # noqa: E402
 
 __all__ = ["client", "status_error", "transport_errors"]
 
@@ -40,6 +44,10 @@ def client(*, proxy: str | None = None, timeout: float = 30, **options: Any) -> 
         where = "The proxy setting" if proxy else "HTTPS_PROXY, HTTP_PROXY, ALL_PROXY or NO_PROXY"
         raise ConfigError(
             f"{where} cannot be used. Write a proxy as http://host:port or socks5://host:port."
+        ) from None
+    except OSError as error:
+        raise ConfigError(
+            f"No certificates can be read ({error}). Correct SSL_CERT_FILE or SSL_CERT_DIR."
         ) from None
 
 

@@ -6,11 +6,11 @@ from contextlib import asynccontextmanager
 
 import trio
 
-from openclaw import Attachment, Chat, ConfigError, OpenClawError, Part, Receipt
+from openclaw import Attachment, Chat, OpenClawError, Part, Receipt
 from openclaw.services import Account, Adapter, Capabilities
 
 from . import menu, polling, webhook
-from .api import BotApi, Json, Misconfigured, Refusal
+from .api import BotApi, Json, Refusal
 from .inbound import NOT_A_MESSAGE, Inbound
 from .outbound import Outbound
 from .settings import setting
@@ -53,20 +53,14 @@ class Telegram(Adapter):
 
     async def listen(self) -> None:
         receive = webhook.serve if self.account.settings.get("webhookUrl") else polling.poll
-        try:
-            me = await self.api.call("getMe")
-            self.account.own_id = str(me["id"])
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(menu.publish, self.api)
-                await receive(self.api, Inbound(self.api, me), self.stall_after / 4)
-        except* Misconfigured as errors:
-            raise ConfigError(str(errors.exceptions[0])) from None
+        me = await self.api.call("getMe")
+        self.account.own_id = str(me["id"])
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(menu.publish, self.api)
+            await receive(self.api, Inbound(self.api, me), self.stall_after / 4)
 
     async def probe(self) -> str:
-        try:
-            me = await self.api.call("getMe")
-        except Misconfigured as error:
-            raise ConfigError(str(error)) from None
+        me = await self.api.call("getMe")
         name = f"@{me['username']} (id {me['id']})"
         if me.get("can_read_all_group_messages"):
             return name

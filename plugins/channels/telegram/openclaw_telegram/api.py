@@ -4,15 +4,16 @@ import json
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from typing import IO, Any, Self
-
-import httpx
+from typing import IO, TYPE_CHECKING, Any, Self
 
 from openclaw import ConfigError, DeliveryError
 from openclaw.kit import http
 from openclaw.services import Account
 
 from .settings import path_of, read_token, setting, token_path
+
+if TYPE_CHECKING:
+    from httpx import AsyncClient, Response
 
 Json = dict[str, Any]
 Uploads = Mapping[str, tuple[str, IO[bytes], str]]
@@ -22,7 +23,7 @@ BAD_MARKUP = re.compile(r"can't parse|entit(y|ies)|too[ _]long|text (must be non
 class Refusal(DeliveryError):
     """Telegram said no."""
 
-    def __init__(self, response: httpx.Response, answer: Json) -> None:
+    def __init__(self, response: "Response", answer: Json) -> None:
         self.status, self.description = response.status_code, str(answer["description"])
         parameters = answer.get("parameters") or {}
         self.moved_to: int | None = parameters.get("migrate_to_chat_id")
@@ -39,15 +40,12 @@ class Refusal(DeliveryError):
         return any(phrase in self.description.lower() for phrase in phrases)
 
 
-class Misconfigured(DeliveryError):
-    """A wrong token or address. Messages wait in the outbox while the user mends it."""
-
-    def __init__(self, message: str) -> None:
-        super().__init__(message, kind="retry")
+class WrongToken(DeliveryError, ConfigError):
+    """Only the user can mend it, and until then messages wait in the outbox."""
 
 
 class BotApi:
-    def __init__(self, account: Account, client: httpx.AsyncClient, root: str, token: str) -> None:
+    def __init__(self, account: Account, client: "AsyncClient", root: str, token: str) -> None:
         self.account, self._client, self._root, self._token = account, client, root, token
 
     @classmethod
@@ -63,15 +61,15 @@ class BotApi:
     ) -> Any:
         """The method's result. Arguments that are None are left out."""
         given = {name: value for name, value in (arguments or {}).items() if value is not None}
-        body: Json = {"json": given}
+        options: Json = {"json": given}
         if files:
             fields = {k: v if isinstance(v, str) else json.dumps(v) for k, v in given.items()}
-            body = {"data": fields, "files": files}
-        timeout = httpx.Timeout(self._client.timeout)
-        timeout.read = setting(self.account, "timeoutSeconds") + given.get("timeout", 0)
+            options = {"data": fields, "files": files}
+        if "timeout" in given:  # a long poll is silent for that long
+            options["timeout"] = given["timeout"] + setting(self.account, "timeoutSeconds")
         with http.transport_errors("Telegram"):
             url = f"{self._root}/bot{self._token}/{method}"
-            return self._result(await self._client.post(url, timeout=timeout, **body))
+            return self._result(await self._client.post(url, **options))
 
     async def download(self, file_id: str) -> AsyncIterator[bytes]:
         file = await self.call("getFile", {"file_id": file_id})
@@ -83,7 +81,7 @@ class BotApi:
                 async for chunk in response.aiter_bytes():
                     yield chunk
 
-    def _result(self, response: httpx.Response) -> Any:
+    def _result(self, response: "Response") -> Any:
         try:
             answer = response.json()
         except ValueError:
@@ -99,9 +97,10 @@ class BotApi:
         if "result" in answer:
             return answer["result"]
         if response.status_code in (401, 404):  # 404 is for a token of the wrong shape
-            raise Misconfigured(
+            raise WrongToken(
                 f"Telegram refused the bot token ({response.status_code}). "
-                f"Get it again from @BotFather, and correct {token_path(self.account)}."
+                f"Get it again from @BotFather, and correct {token_path(self.account)}.",
+                kind="retry",
             )
         raise Refusal(response, answer)
 

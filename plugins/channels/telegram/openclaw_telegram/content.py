@@ -1,5 +1,7 @@
 """The words and files in a Telegram message."""
 
+from typing import Any
+
 from openclaw import Attachment
 
 from .api import Json
@@ -15,6 +17,7 @@ FILE_KINDS = {
     "sticker": ("sticker.webp", "image/webp"),
     "document": ("document", "application/octet-stream"),
 }
+RICH_WORDS = ("label", "summary", "text", "caption", "expression", "alternative_text")
 
 
 def entities(message: Json) -> list[tuple[Json, str]]:
@@ -25,7 +28,7 @@ def entities(message: Json) -> list[tuple[Json, str]]:
 
 
 def words(message: Json) -> str:
-    """Its text or caption, and in brackets what is neither text nor a file."""
+    """Its text or caption. What is neither text nor a file is described."""
     said = "\n".join(filter(None, [_described(message), _with_addresses(message)]))
     if (origin := message.get("forward_origin")) and (said or attachments(message)):
         return f"[Forwarded from {_origin(origin)}]\n{said}".rstrip()
@@ -76,6 +79,8 @@ def _with_addresses(message: Json) -> str:
 
 def _described(message: Json) -> str:
     match message:
+        case {"rich_message": rich}:
+            return _flattened(rich).strip()
         case {"venue": {"title": title, "address": address, "location": at}}:
             return f"[Place: {title}, {address}, at {at['latitude']}, {at['longitude']}]"
         case {"location": at}:
@@ -93,6 +98,19 @@ def _described(message: Json) -> str:
         case {"story": {"chat": chat}}:
             return f"[A story by {name_of(chat)}, which a bot cannot open]"
     return ""
+
+
+def _flattened(node: Any) -> str:
+    """The words of a rich message, a block or a table's row to each line."""
+    if isinstance(node, list):
+        return "".join(map(_flattened, node))
+    if not isinstance(node, dict):
+        return str(node)
+    own = " ".join(_flattened(node[key]) for key in RICH_WORDS if key in node)
+    lines = [_flattened(block) for block in node.get("blocks") or node.get("items") or ()]
+    lines += [" | ".join(map(_flattened, row)) for row in node.get("cells", ())]
+    address = f" ({node['url']})" if "url" in node else ""
+    return " ".join(filter(None, [own + address, "\n".join(lines)]))
 
 
 def _origin(origin: Json) -> str:

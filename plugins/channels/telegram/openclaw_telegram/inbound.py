@@ -15,10 +15,10 @@ from .settings import path_of
 
 log = logging.getLogger("openclaw.telegram")
 UPDATE_KINDS = ["message", "channel_post", "callback_query", "message_reaction"]
-NOT_A_MESSAGE = ("button:", "reaction:")
+NOT_A_MESSAGE = ("button:", "reaction:", "update:")
 """How the ids begin that Telegram does not know."""
 GENERAL_TOPIC = "1"
-COMMAND = re.compile(r"(/\w+)@(\w+)")
+COMMAND = re.compile(r"(/\w+)@(\w+)(?![^\s:])")
 
 
 class Inbound:
@@ -60,14 +60,17 @@ class Inbound:
                     groups,
                 )
             case {"message": message} | {"channel_post": message}:
-                return self._message(message)
+                # Telegram gives 0 for an id to a message that only some can see.
+                return self._message(
+                    message, str(message["message_id"] or f"update:{update['update_id']}")
+                )
             case {"callback_query": query}:
                 return self._press(query)
             case {"message_reaction": change}:
                 return self._reaction(change)
         return None
 
-    def _message(self, message: Json) -> Message | None:
+    def _message(self, message: Json, message_id: str) -> Message | None:
         text, files = content.words(message), content.attachments(message)
         text = re.sub(rf"^@{self.bot_name}[\s,:]+(?=/\w)", "", text, flags=re.I)
         if command := COMMAND.match(text):
@@ -81,7 +84,7 @@ class Inbound:
             target = {}
         answers_bot = target.get("from", {}).get("id") == self.bot_id
         return Message(
-            id=str(message["message_id"]),
+            id=message_id,
             chat=self._chat(message),
             sender=_sender(message.get("sender_chat") or message["from"], message),
             text=text,

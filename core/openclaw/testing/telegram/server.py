@@ -1,32 +1,19 @@
-"""A strict stand-in for Telegram's Bot API, on loopback."""
+"""One bot, its chats and the people in them."""
 
-import http.client
 import itertools
-import json
 import re
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from email.parser import BytesParser
-from email.policy import HTTP
-from html.parser import HTMLParser
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from openclaw.testing.server import LoopbackServer, Request, Response
 
-__all__ = ["Call", "Sent", "TelegramServer", "Upload"]
-
-Json = dict[str, Any]
-_FILE_KINDS = ("photo", "document", "voice", "audio", "video", "animation")
-_TEXT_FIELDS = ("chat_id", "caption", "parse_mode", *_FILE_KINDS)
-
-
-class Upload(NamedTuple):
-    name: str
-    data: bytes
+from .rules import checked_buttons, checked_menu, entities_in, visible_text
+from .wire import FILE_KINDS, Json, Refusal, Upload, post_update, read_arguments
 
 
 class Call(NamedTuple):
@@ -47,13 +34,6 @@ class Sent:
     file: Upload | str | None = None
     buttons: dict[str, str] = field(default_factory=dict)
     """Callback data by label."""
-
-
-class _Refusal(Exception):
-    def __init__(self, description: str, status: int = 400, **parameters: Any) -> None:
-        description = f"Bad Request: {description}" if status == 400 else description
-        body = {"ok": False, "error_code": status, "description": description}
-        self.response = Response(body | ({"parameters": parameters} if parameters else {}), status)
 
 
 class TelegramServer(LoopbackServer):
@@ -82,7 +62,7 @@ class TelegramServer(LoopbackServer):
         self._script: dict[str, list[Callable[[Call], Response]]] = defaultdict(list)
         self._changed = threading.Condition()
         self._polls, self._webhook_error = 0, ""
-        self._allowed = ["message", "edited_message", "channel_post", "callback_query"]
+        self._allowed: list[str] = []
         super().__init__(self._respond)
         self.settings = {"botToken": self.token, "apiRoot": self.url}
         threading.Thread(target=self._push_to_webhook, daemon=True).start()
@@ -121,10 +101,10 @@ class TelegramServer(LoopbackServer):
             "from": _user(sender)
         }
         self._heard.add((chat or sender, message["message_id"]))
-        captioned = bool(fields.keys() & set(_FILE_KINDS))
+        captioned = bool(fields.keys() & set(FILE_KINDS))
         if text:
             message["caption" if captioned else "text"] = text
-        if marks := _marks(text):
+        if marks := entities_in(text):
             message["caption_entities" if captioned else "entities"] = marks
         return message | fields
 
@@ -144,7 +124,7 @@ class TelegramServer(LoopbackServer):
         return self.push({"message_reaction": change | {"new_reaction": new}})
 
     def push(self, update: Json) -> Json:
-        """Queue any update, under a new id. A kind that the bot has not asked for is lost."""
+        """Queue any update, under a new id. A reaction is lost unless the bot asked for them."""
         with self._changed:
             self.updates.append(update := update | {"update_id": next(self.update_ids)})
             if "message_reaction" not in update or "message_reaction" in self._allowed:
@@ -169,7 +149,7 @@ class TelegramServer(LoopbackServer):
     # Trouble. Each use is for one call of the method, in the order given.
 
     def refuse(self, method: str, status: int, description: str, **parameters: Any) -> None:
-        self.answer(method, _Refusal(description, status, **parameters).response)
+        self.answer(method, Refusal(description, status, **parameters).response)
 
     def answer(self, method: str, response: Response) -> None:
         self._script[method].append(lambda call: response)
@@ -192,12 +172,12 @@ class TelegramServer(LoopbackServer):
         if not route:
             return Response(b"<h1>Not Found</h1>", 404, {"Content-Type": "text/html"})
         if route[2] != self.token:
-            return _Refusal("Unauthorized", 401).response
+            return Refusal("Unauthorized", 401).response
         if route[1]:
             data = self._files.get(route[3].removeprefix("files/"))
-            return _Refusal("Not Found", 404).response if data is None else Response(data)
+            return Refusal("Not Found", 404).response if data is None else Response(data)
         with self._changed:
-            self.calls.append(call := Call(route[3], _arguments(request)))
+            self.calls.append(call := Call(route[3], read_arguments(request)))
             script = self._script[call.method]
             act = script.pop(0) if script else self._act
         return act(call)
@@ -206,7 +186,7 @@ class TelegramServer(LoopbackServer):
         try:
             with self._changed:
                 return Response({"ok": True, "result": self._result(*call)})
-        except _Refusal as refusal:
+        except Refusal as refusal:
             return refusal.response
 
     def _result(self, method: str, asked: Json) -> Any:
@@ -228,12 +208,12 @@ class TelegramServer(LoopbackServer):
             case "getFile":
                 return self._describe_file(asked["file_id"])
             case "setMyCommands":
-                self.commands = _menu(asked["commands"])
+                self.commands = checked_menu(asked["commands"])
             case "sendMessage":
-                return self._show([self._compose(asked, _shown(asked, "text", 4096))])[0]
+                return self._show([self._compose(asked, visible_text(asked, "text", 4096))])[0]
             case "sendMediaGroup":
                 return self._show(self._album(asked))
-            case _ if (kind := method.removeprefix("send").lower()) in _FILE_KINDS:
+            case _ if (kind := method.removeprefix("send").lower()) in FILE_KINDS:
                 return self._show([self._media(asked, kind, asked[kind], asked)])[0]
             case "editMessageText":
                 return self._edit(asked)
@@ -242,19 +222,19 @@ class TelegramServer(LoopbackServer):
             case "setMessageReaction":
                 emoji = [one["emoji"] for one in asked["reaction"]]
                 if any("\ufe0f" in one or one.isascii() for one in emoji):
-                    raise _Refusal("REACTION_INVALID")
+                    raise Refusal("REACTION_INVALID")
                 self.reactions[self._chat_id(asked), asked["message_id"]] = emoji
             case "sendChatAction":
                 self._chat_id(asked)
             case "answerCallbackQuery":
                 pass
             case _:
-                raise _Refusal("Not Found", 404)
+                raise Refusal("Not Found", 404)
         return True
 
     def _poll(self, asked: Json) -> list[Json]:
         if self.webhook:
-            raise _Refusal("Conflict: can't use getUpdates method while webhook is active", 409)
+            raise Refusal("Conflict: can't use getUpdates method while webhook is active", 409)
         self._allowed = asked.get("allowed_updates", self._allowed)
         self.pending[:] = [u for u in self.pending if u["update_id"] >= asked.get("offset", 0)]
         self._polls = poll = self._polls + 1
@@ -264,7 +244,7 @@ class TelegramServer(LoopbackServer):
             asked.get("timeout", 0),
         )
         if self._polls != poll:
-            raise _Refusal("Conflict: terminated by other getUpdates request", 409)
+            raise Refusal("Conflict: terminated by other getUpdates request", 409)
         return self.pending[:100]
 
     def _push_to_webhook(self) -> None:
@@ -276,7 +256,7 @@ class TelegramServer(LoopbackServer):
                 if self.closing.is_set():
                     return
                 webhook, update = self.webhook, self.pending[0]
-            if error := _post(webhook, update):
+            if error := post_update(webhook, update):
                 self._webhook_error = error
                 self.closing.wait(0.05)
             else:
@@ -285,9 +265,9 @@ class TelegramServer(LoopbackServer):
 
     def _describe_file(self, name: str) -> Json:
         if name not in self._files:
-            raise _Refusal("invalid file_id")
+            raise Refusal("invalid file_id")
         if len(self._files[name]) > 20 * 2**20:
-            raise _Refusal("file is too big")
+            raise Refusal("file is too big")
         return {"file_id": name, "file_unique_id": f"u{name}", "file_path": f"files/{name}"}
 
     def _frame(self, message_id: int, chat: int, topic: int | None) -> Json:
@@ -300,31 +280,31 @@ class TelegramServer(LoopbackServer):
 
     def _chat_id(self, asked: Json) -> int:
         if not re.fullmatch(r"-?\d+", str(asked["chat_id"])):
-            raise _Refusal("chat not found")
+            raise Refusal("chat not found")
         if new := self.migrated.get(chat := int(asked["chat_id"])):
-            raise _Refusal("group chat was upgraded to a supergroup chat", migrate_to_chat_id=new)
+            raise Refusal("group chat was upgraded to a supergroup chat", migrate_to_chat_id=new)
         return chat
 
     def _compose(self, asked: Json, text: str) -> Sent:
         chat, topic = self._chat_id(asked), asked.get("message_thread_id")
         if topic == 1 or topic in self.deleted_topics:
-            raise _Refusal("message thread not found")
+            raise Refusal("message thread not found")
         reply = asked.get("reply_parameters", {})
         known = self._heard | {(sent.chat, sent.id) for sent in self.sent}
         target = reply["message_id"] if (chat, reply.get("message_id")) in known else None
         if reply and not target and not reply.get("allow_sending_without_reply"):
-            raise _Refusal("message to be replied not found")
-        return Sent(next(self._ids), chat, text, topic, target, buttons=_buttons(asked))
+            raise Refusal("message to be replied not found")
+        return Sent(next(self._ids), chat, text, topic, target, buttons=checked_buttons(asked))
 
     def _media(self, asked: Json, kind: str, file: Upload | str, captioned: Json) -> Sent:
         if isinstance(file, str) and not file.startswith(("http://", "https://")):
-            raise _Refusal("wrong file identifier/HTTP URL specified")
+            raise Refusal("wrong file identifier/HTTP URL specified")
         if isinstance(file, Upload) and not file.data:
-            raise _Refusal("file must be non-empty")
+            raise Refusal("file must be non-empty")
         pictures = (b"\xff\xd8\xff", b"\x89PNG", b"RIFF")
         if isinstance(file, Upload) and kind == "photo" and not file.data.startswith(pictures):
-            raise _Refusal("IMAGE_PROCESS_FAILED")
-        sent = self._compose(asked, _shown(captioned, "caption", 1024))
+            raise Refusal("IMAGE_PROCESS_FAILED")
+        sent = self._compose(asked, visible_text(captioned, "caption", 1024))
         sent.kind, sent.file = kind, file
         return sent
 
@@ -333,7 +313,7 @@ class TelegramServer(LoopbackServer):
         kinds = {item["type"] for item in items}
         alike = kinds <= {"photo", "video"} or kinds in ({"audio"}, {"document"})
         if not alike or not 2 <= len(items) <= 10:
-            raise _Refusal("MEDIA_INVALID")
+            raise Refusal("MEDIA_INVALID")
         files = [
             asked.get(item["media"].removeprefix("attach://"), item["media"]) for item in items
         ]
@@ -349,130 +329,16 @@ class TelegramServer(LoopbackServer):
         for sent in self.sent:
             if (sent.chat, sent.id) == (self._chat_id(asked), asked["message_id"]):
                 return sent
-        raise _Refusal(complaint)
+        raise Refusal(complaint)
 
     def _edit(self, asked: Json) -> Json:
         sent = self._find(asked, "message to edit not found")
-        content = _shown(asked, "text", 4096), _buttons(asked)
+        content = visible_text(asked, "text", 4096), checked_buttons(asked)
         if content == (sent.text, sent.buttons):
-            raise _Refusal("message is not modified")
+            raise Refusal("message is not modified")
         sent.text, sent.buttons = content
         return self.as_message(sent)
 
 
 def _user(number: int) -> Json:
     return {"id": number, "is_bot": False, "first_name": f"User{number}"}
-
-
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
-def _marks(text: str) -> list[Json]:
-    return [
-        {
-            "type": "mention" if mark[0][0] == "@" else "bot_command",
-            "offset": _units(text[: mark.start()]),
-            "length": _units(mark[0]),
-        }
-        for mark in re.finditer(r"(?<![\w/])(/\w+(@\w+)?|@\w+)", text)
-    ]
-
-
-def _arguments(request: Request) -> Json:
-    content_type = request.headers.get("content-type", "")
-    if not content_type.startswith("multipart/"):
-        return dict(request.json) if request.body else {}
-    head = f"Content-Type: {content_type}\r\n\r\n".encode()
-    arguments: Json = {}
-    for part in BytesParser(policy=HTTP).parsebytes(head + request.body).iter_parts():
-        name, data = (
-            str(part.get_param("name", header="content-disposition")),
-            part.get_payload(decode=True),
-        )
-        assert isinstance(data, bytes)
-        if filename := part.get_filename():
-            arguments[name] = Upload(filename, data)
-        else:
-            arguments[name] = data.decode() if name in _TEXT_FIELDS else json.loads(data)
-    return arguments
-
-
-def _post(webhook: Json, update: Json) -> str:
-    """Why the push failed, if it did. Only loopback is ever called."""
-    url = urlsplit(webhook["url"])
-    if url.hostname != "127.0.0.1":
-        return "Connection timed out"
-    secret = {"X-Telegram-Bot-Api-Secret-Token": webhook.get("secret_token", "")}
-    connection = http.client.HTTPConnection(url.netloc, timeout=30)
-    try:
-        connection.request(
-            "POST", url.path, json.dumps(update), secret | {"Content-Type": "application/json"}
-        )
-        status = connection.getresponse().status
-    except (OSError, http.client.HTTPException):
-        return "Connection refused"
-    finally:
-        connection.close()
-    return "" if 200 <= status < 300 else f"Wrong response from the webhook: {status}"
-
-
-def _menu(commands: list[Json]) -> list[Json]:
-    if len(commands) > 100:
-        raise _Refusal("BOT_COMMANDS_TOO_MUCH")
-    for entry in commands:
-        if (
-            not re.fullmatch(r"[a-z0-9_]{1,32}", entry["command"])
-            or not 0 < len(entry["description"]) <= 256
-        ):
-            raise _Refusal("BOT_COMMAND_INVALID")
-    return commands
-
-
-def _buttons(asked: Json) -> dict[str, str]:
-    rows = asked.get("reply_markup", {}).get("inline_keyboard", [])
-    buttons = {key["text"]: key["callback_data"] for row in rows for key in row}
-    if not all(0 < len(data.encode()) <= 64 for data in buttons.values()):
-        raise _Refusal("BUTTON_DATA_INVALID")
-    return buttons
-
-
-def _shown(asked: Json, key: str, limit: int) -> str:
-    text = str(asked.get(key, ""))
-    text = (_Html(text).text if asked.get("parse_mode") == "HTML" else text).strip()
-    if key == "text" and not text:
-        raise _Refusal("message text is empty")
-    if _units(text) > limit:
-        raise _Refusal("message is too long" if key == "text" else "message caption is too long")
-    return text
-
-
-class _Html(HTMLParser):
-    """Telegram's HTML: few tags, all of them closed, and no bare `<`."""
-
-    TAGS = "a b blockquote code del em i ins pre s span strike strong tg-emoji tg-spoiler u"
-
-    def __init__(self, source: str) -> None:
-        super().__init__()
-        self.text = ""
-        self._open: list[str] = []
-        self._require(not re.search(r"<(?!/?[a-z][^<>]*(?<!/)>)", source), "unsupported start tag")
-        self.feed(source)
-        self.close()
-        self._require(not self._open, "can't find end tag")
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        known = tag in self.TAGS.split() and (tag != "span" or ("class", "tg-spoiler") in attrs)
-        self._require(known, f'unsupported start tag "{tag}"')
-        self._open.append(tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        self._require(self._open[-1:] == [tag], f'unmatched end tag "{tag}"')
-        self._open.pop()
-
-    def handle_data(self, data: str) -> None:
-        self.text += data
-
-    def _require(self, holds: bool, fault: str) -> None:
-        if not holds:
-            raise _Refusal(f"can't parse entities: {fault}")
