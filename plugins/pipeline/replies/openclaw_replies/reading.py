@@ -1,0 +1,42 @@
+"""What a model's text says, once reasoning and tokens are out of it."""
+
+import re
+from dataclasses import dataclass
+
+from .reasoning import without_reasoning
+from .tokens import is_silence, take_all_well, take_media, take_tags
+
+LONGEST_ALL_WELL = 300
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    text: str
+    media: list[str]
+    voice: bool
+    quotes_current: bool
+    quotes: str | None
+    meant_silence: bool
+    lacked_opener: bool
+
+
+def read(
+    text: str, *, partial: bool = False, heartbeat: bool = False, opener_optional: bool = False
+) -> Reading:
+    """The whole text begins with what a `partial` one shows, unless an opener is lacking."""
+    answer = without_reasoning(text, partial=partial, opener_optional=opener_optional)
+    text, tags = take_tags(answer.text, partial)
+    text, media = take_media(text, partial)
+    text, all_well = take_all_well(text, partial)
+    text = re.sub(r"\A\s*\n", "", text.rstrip())
+    nothing_to_report = heartbeat and (partial or (all_well and len(text) <= LONGEST_ALL_WELL))
+    silent = is_silence(text, partial) or nothing_to_report
+    return Reading(
+        text="" if silent else text,
+        media=media,
+        voice=any(tag["voice"] for tag in tags),
+        quotes_current=any(not (tag["voice"] or tag["id"]) for tag in tags),
+        quotes=next((tag["id"] for tag in reversed(tags) if tag["id"]), None),
+        meant_silence=silent or all_well,
+        lacked_opener=answer.lacked_opener,
+    )
