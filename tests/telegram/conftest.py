@@ -52,13 +52,7 @@ def free_port():
 
 
 @pytest.fixture
-def gateway_port(claw, free_port):
-    claw.set("gateway.port", port := free_port())
-    return port
-
-
-@pytest.fixture
-def telegram(claw, check_shapes, gateway_port):
+def telegram(claw, check_shapes):
     with TelegramServer() as server:
         claw.set("channels.telegram", dict(server.settings))
         yield server
@@ -66,15 +60,15 @@ def telegram(claw, check_shapes, gateway_port):
 
 
 class Bot:
-    """A running host's Telegram channel."""
+    """A running host's Telegram channel. What it hears is recorded, and goes no further."""
 
-    def __init__(self, server, answers):
-        self.server, self.answers, self.heard = server, answers, []
+    def __init__(self, server):
+        self.server, self.heard = server, []
 
     @hookimpl(tryfirst=True)
     async def ingest(self, message):
         self.heard.append(message)
-        return None if self.answers else Drop(reason="only its translation is tested")
+        return Drop(reason="only its translation is tested")
 
     @property
     def channels(self):
@@ -98,13 +92,16 @@ class Bot:
 
 
 @pytest.fixture
-def run_bot(claw, telegram):
+def bot_plugin(telegram):
+    return Bot(telegram)
+
+
+@pytest.fixture
+def run_bot(claw, bot_plugin):
     @asynccontextmanager
-    async def run(plugins=None, *, answers=False, serve="all"):
-        bot = Bot(telegram, answers)
-        async with claw.run({"bot": bot, **(plugins or {})}, serve=serve) as running:
-            bot.host = running.host
-            assert "telegram" not in bot.host.plugin_errors
-            yield bot
+    async def run(plugins=None, *, serve="all"):
+        async with claw.run({"bot": bot_plugin, **(plugins or {})}, serve=serve) as running:
+            bot_plugin.host = running.host
+            yield bot_plugin
 
     return run

@@ -9,7 +9,7 @@ import trio
 
 from openclaw import ConfigError, OpenClawError
 from openclaw.errors import describe
-from openclaw.services import Gateway, HttpRoute
+from openclaw.services import Account, Channels, Gateway, HttpRoute
 
 from .api import BotApi, Refusal
 from .inbound import UPDATE_KINDS, Inbound
@@ -40,9 +40,24 @@ async def serve(api: BotApi, inbound: Inbound, period: float) -> None:
         address=(setting(account, "webhookHost"), port) if port else None,
     )
     await account.host.started()
+    _require_own_url(account)
     async with account.host.service(Gateway).mount(route):
         await webhook.register()
         await webhook.watch(period)
+
+
+def _require_own_url(account: Account) -> None:
+    """An update does not name its bot, so at a shared URL one account would take another's."""
+    names = [s.account for s in account.host.service(Channels).status() if s.channel == "telegram"]
+    for name in sorted(names, key=lambda name: name != "default"):
+        if name == account.id:
+            return
+        theirs = account.host.config.for_account("telegram", name).get("webhookUrl")
+        if theirs == account.settings["webhookUrl"]:
+            raise ConfigError(
+                f'Telegram account "{name}" has the same webhook. '
+                f"Give this one its own {path_of(account, 'webhookUrl')} and webhookPath."
+            )
 
 
 class Webhook:
