@@ -1,8 +1,9 @@
 from contextlib import asynccontextmanager
 
+import psutil
 import pytest
 
-from openclaw.testing import calls
+from openclaw.testing import calls, until
 
 
 class Tools:
@@ -49,3 +50,24 @@ def open_tools(claw):
 async def tools(open_tools):
     async with open_tools() as opened:
         yield opened
+
+
+@pytest.fixture
+def pids(claw):
+    """Waits until a command has written so many process ids, one a line, to the file `pids`."""
+
+    async def written(count):
+        path = claw.workspace / "pids"
+        await until(lambda: path.exists() and path.read_text().count("\n") >= count)
+        return [int(line) for line in path.read_text().split()]
+
+    return written
+
+
+@pytest.fixture
+def alive():
+    def among(pids):
+        found = psutil.process_iter(["status"])
+        return [p.pid for p in found if p.pid in pids and p.info["status"] != psutil.STATUS_ZOMBIE]
+
+    return among

@@ -8,8 +8,10 @@ from openclaw import Host, ToolResult, Turn, tool
 
 from .disk import Disk, Missing
 from .editing import Edit, edit_file, write_file
+from .patching import patch_files
 from .reading import list_folder, read_file
-from .spellings import with_edits, with_folder, with_path
+from .searching import find_files, find_lines
+from .spellings import with_edits, with_folder, with_input, with_path
 
 Count = Annotated[int, Field(ge=0)]
 """0 is as good as leaving it out: many models fill in every parameter."""
@@ -48,6 +50,20 @@ async def edit(
     return await Disk(host.config, turn).run_alone(edit_file, path, edits)
 
 
+@tool(group="fs", prepare=with_input)
+async def apply_patch(
+    host: Host,
+    turn: Turn,
+    input: Annotated[
+        str,
+        "*** Begin Patch\n*** Add File: a\n+line\n*** Update File: b\n@@\n kept\n-old\n+new\n"
+        "*** Delete File: c\n*** End Patch",
+    ],
+) -> ToolResult:
+    """Change several files at once."""
+    return await Disk(host.config, turn).run_alone(patch_files, input)
+
+
 @tool(group="fs", repeatable=True, prepare=with_folder)
 async def ls(
     host: Host,
@@ -57,4 +73,29 @@ async def ls(
     after: str | None = None,
 ) -> str:
     """List a folder."""
-    return await Disk(host.config, turn).run(list_folder, path, limit or 500, after or "")
+    return await Disk(host.config, turn).run(list_folder, path or ".", limit or 500, after or "")
+
+
+@tool(group="fs", repeatable=True, prepare=with_folder)
+async def grep(
+    host: Host,
+    turn: Turn,
+    pattern: str,
+    path: str | None = None,
+    glob: str | None = None,
+    literal: bool | None = None,
+    ignoreCase: bool | None = None,
+    context: Count | None = None,
+    limit: Count | None = None,
+) -> str:
+    """Search files for a regular expression."""
+    options = (glob, bool(literal), bool(ignoreCase), context or 0, limit or 100)
+    return await Disk(host.config, turn).run(find_lines, pattern, path or ".", *options)
+
+
+@tool(group="fs", repeatable=True, prepare=with_folder)
+async def glob(
+    host: Host, turn: Turn, pattern: str, path: str | None = None, limit: Count | None = None
+) -> str:
+    """Find files by name, such as src/**/*.py."""
+    return await Disk(host.config, turn).run(find_files, pattern, path or ".", limit or 500)

@@ -1,20 +1,16 @@
 """Changes to files, gathered in memory and then made all at once."""
 
-import difflib
 import os
-from itertools import islice
 from pathlib import Path
 
 from openclaw import OpenClawError, ToolResult
 
+from .diffs import CUT, diff_lines
 from .disk import Content, Disk, Missing
-from .excerpts import clipped
-from .text import Binary, Document, lines_of
+from .excerpts import MASK, clipped
+from .text import Binary, Document
 
 DIFF_LINES = 60
-COMPARED_LINES = 2000  # difflib takes quadratic time
-CONTEXT = 2
-MASK = "[redacted]"
 
 
 class Changes:
@@ -42,8 +38,15 @@ class Changes:
     def document(self, name: str) -> Document:
         return Document(name, self.content(name).data)
 
-    def put(self, name: str, data: bytes, mode: int = 0o666) -> None:
-        self._after[self._real(name)] = Content(data, mode)
+    def put(self, name: str, data: bytes) -> None:
+        earlier = self._after.get(path := self._real(name))
+        self._after[path] = earlier._replace(data=data) if earlier else Content(data)
+
+    def move(self, name: str, to: str, data: bytes) -> None:
+        moved = self.content(name)
+        self._keep_secrets(name, _text(name, moved), _text(name, Content(data)))
+        self.delete(name)
+        self._after[self._real(to)] = moved._replace(data=data)
 
     def delete(self, name: str) -> None:
         """Of a link, only the link goes."""
@@ -62,10 +65,10 @@ class Changes:
             name = self._name(path)
             before, after = _text(name, self._before.get(path)), _text(name, new)
             self._keep_secrets(name, before, after)
-            diff += _diff(name, self._disk.redact(before), self._disk.redact(after))
+            diff += diff_lines(name, self._disk.redact(before), self._disk.redact(after))
         self._disk.commit(changed)
         shown = [clipped(line, self._disk.redact) for line in diff[:DIFF_LINES]]
-        shown += ["[The diff is cut here.]"] if len(diff) > DIFF_LINES else []
+        shown += [CUT] if len(diff) > DIFF_LINES else []
         details = {"diff": "\n".join(shown), "paths": [self._name(path) for path in changed]}
         return ToolResult(text=summary, details=details)
 
@@ -97,26 +100,3 @@ def _text(name: str, content: Content | None) -> str:
     except Binary:
         return "[binary]"
     return text.encode(errors="replace").decode()
-
-
-def _diff(name: str, before: str, after: str) -> list[str]:
-    old, new = lines_of(before), lines_of(after)
-    same = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), None)
-    start = max(0, (min(len(old), len(new)) if same is None else same) - CONTEXT)
-    end = start + COMPARED_LINES
-    lines = [f"--- {name}", f"+++ {name}"]
-    matcher = difflib.SequenceMatcher(None, old[start:end], new[start:end])
-    for group in islice(matcher.get_grouped_opcodes(CONTEXT), DIFF_LINES):
-        (_, i, _, j, _), (_, _, old_end, _, new_end) = group[0], group[-1]
-        if old[end:] and new[end:] and COMPARED_LINES in (old_end, new_end) and i:
-            break  # only the edge of what was compared
-        lines.append(f"@@ -{_range(start + i, old_end - i)} +{_range(start + j, new_end - j)} @@")
-        for kind, i, old_end, j, new_end in group:
-            mark = " " if kind == "equal" else "-"
-            lines += [mark + line for line in old[start + i : start + old_end]]
-            lines += ["+" + line for line in new[start + j : start + new_end] if kind != "equal"]
-    return lines
-
-
-def _range(start: int, length: int) -> str:
-    return f"{start + bool(length)},{length}"

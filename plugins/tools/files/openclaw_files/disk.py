@@ -6,9 +6,8 @@ import os
 import stat
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple, TypeVar, TypeVarTuple
 
 import trio
 
@@ -17,6 +16,7 @@ from openclaw.errors import did_you_mean
 from openclaw.files import write_atomically
 
 T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 LARGEST_EDITABLE = 32 * 2**20
 
 
@@ -26,8 +26,8 @@ class Missing(OpenClawError):
 
 class Content(NamedTuple):
     data: bytes
-    mode: int = 0o666
-    """For a file that does not exist yet."""
+    mode: int | None = None
+    """What a moved file takes along."""
 
 
 class Disk:
@@ -36,19 +36,17 @@ class Disk:
     def __init__(self, config: Config, turn: Turn) -> None:
         self.workspace, self.redact, self._config = turn.workspace, config.redact, config
 
-    async def run(self, work: Callable[..., T], *arguments: object) -> T:
+    async def run(self, work: "Callable[[Disk, *Ts], T]", *arguments: *Ts) -> T:
         """Do work that changes nothing. A stopped turn does not wait for it."""
-        return await trio.to_thread.run_sync(
-            partial(work, self, *arguments), abandon_on_cancel=True
-        )
+        return await trio.to_thread.run_sync(work, self, *arguments, abandon_on_cancel=True)
 
-    async def run_alone(self, work: Callable[..., T], *arguments: object) -> T:
+    async def run_alone(self, work: "Callable[[Disk, *Ts], T]", *arguments: *Ts) -> T:
         """Do work that changes files, while no other turn of any process does."""
         lock = os.open(self._config.data_dir("files") / "lock", os.O_RDWR | os.O_CREAT, 0o600)
         try:
             while not _try_lock(lock):  # noqa: ASYNC110
                 await trio.sleep(0.01)
-            return await trio.to_thread.run_sync(partial(work, self, *arguments))
+            return await trio.to_thread.run_sync(work, self, *arguments)
         finally:
             os.close(lock)
 
@@ -115,8 +113,10 @@ class Disk:
             for folder in reversed([parent for parent in path.parents if not parent.exists()]):
                 folder.mkdir()
                 undo.callback(folder.rmdir)
-            write_atomically(path, content.data, mode=content.mode)
+            write_atomically(path, content.data, mode=content.mode or 0o666)
             undo.callback(path.unlink)
+            if content.mode:  # in spite of the umask
+                path.chmod(content.mode)
             return
         before = self.load(path).data
         # Renaming would get past a file's own protection.

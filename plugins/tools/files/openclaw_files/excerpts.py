@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 PAGE_BYTES = 51_200
 LONGEST_SECRET = 4096
+MASK = "[redacted]"
 
 
 def cut_point(text: str, at: int, redact: Callable[[str], str]) -> int:

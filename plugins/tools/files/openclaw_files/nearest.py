@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from difflib import get_close_matches
 
-from .excerpts import clipped
+from .excerpts import MASK, clipped
 from .text import lines_of
 
 SHOWN_LINES = 12
@@ -12,6 +12,8 @@ COMPARED_WIDTH = 200
 
 
 def nearest(text: str, wanted: str, redact: Callable[[str], str]) -> str:
+    if MASK in wanted and MASK not in text:
+        return f"{MASK} only hides a secret from you: match the text before or after it."
     lines, sought = lines_of(text), lines_of(wanted)[:100]
     places: dict[str, list[int]] = {}
     for number, line in enumerate(lines):

@@ -31,6 +31,8 @@ def read_file(disk: Disk, name: str, offset: int, limit: int | None, cursor: int
     path = disk.locate(name)
     with disk.open(path) as file:
         head, size = file.read(12), os.fstat(file.fileno()).st_size
+        if not head:
+            return ToolResult(text=f"[{name} is empty.]")
         file.seek(0)
         for media_type, signature in _IMAGES.items():
             if re.match(signature, head, re.DOTALL):
@@ -43,8 +45,6 @@ def read_file(disk: Disk, name: str, offset: int, limit: int | None, cursor: int
                 text=f"{name} is a binary file ({kind}, {size} bytes). "
                 "Use a command that knows its format."
             )
-        if not head:
-            return ToolResult(text=f"[{name} is empty.]")
         first = _skip_to(lines, name, offset, cursor)
         text, following = _page(disk, lines, first, offset, cursor, limit or PAGE_LINES)
     if following:

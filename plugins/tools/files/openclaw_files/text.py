@@ -52,7 +52,7 @@ class Lines:
     """Reads a text file of any size, a bounded piece at a time."""
 
     def __init__(self, name: str, file: BinaryIO) -> None:
-        sample = file.read(SAMPLE_BYTES)
+        sample = file.read(SAMPLE_BYTES) or b""  # None from a kernel file that would block
         # Most binaries are turned away before the costly guess. Only UTF-32 text has such a run.
         if b"\0" * 8 in sample[:8192]:
             _require_text(name, "\0")

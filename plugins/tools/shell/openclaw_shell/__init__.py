@@ -23,6 +23,10 @@ Action = Literal[
 NO_ROOM = "Too many processes run in the background. Kill one with process first."
 
 
+def _can_follow(turn: Turn) -> bool:
+    return any(offered.name == "process" for offered in turn.tools)
+
+
 class Plugin:
     def __init__(self, host: Host) -> None:
         self._host, self._background = host, Background(host)
@@ -71,7 +75,7 @@ class Plugin:
 
     def _patience(self, turn: Turn, *, background: bool, yield_ms: float | None) -> float:
         """Seconds until a command goes to the background."""
-        if all(known.name != "process" for known in turn.tools):
+        if not _can_follow(turn):
             if background:
                 raise OpenClawError(
                     "background needs the process tool, which is off. Leave it out."
@@ -81,7 +85,7 @@ class Plugin:
             if not self._background.has_room(turn):
                 raise OpenClawError(NO_ROOM)
             return 0
-        if yield_ms:
+        if yield_ms is not None:
             return yield_ms / 1000
         if self._host.serving != "all":  # it may exit with the reply, and cut the command short
             return math.inf
@@ -92,9 +96,10 @@ class Plugin:
             return await actions.report(job)
         if not self._background.has_room(turn):
             await job.kill()
-            return await actions.report(job, f" It left processes running. {NO_ROOM}")
+            ended = await actions.report(job, f" It left processes running. {NO_ROOM}")
+            return ended.model_copy(update={"is_error": True})
         self._background.adopt(turn, job)
-        advice = f' Follow it with process, sessionId "{job.id}".'
+        advice = f' Follow it with process, sessionId "{job.id}".' if _can_follow(turn) else ""
         if job.timeout:
             advice += f" It is killed {job.timeout:g} s after its start."
         if self._host.serving != "all":

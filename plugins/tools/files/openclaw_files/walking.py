@@ -1,0 +1,105 @@
+"""Goes through a folder's files in order, past those that git would ignore."""
+
+import math
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import trio
+
+from openclaw import OpenClawError
+
+from .disk import Disk
+from .patterns import Pattern, wildcard
+
+SEARCH_SECONDS = 30
+IGNORE_FILES = (".git/info/exclude", ".gitignore", ".ignore")
+NEVER_ENTERED = (".git", ".hg", ".svn")
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class _Rule(NamedTuple):
+    folder: str
+    pattern: Pattern
+    ignores: bool
+    folders_only: bool
+
+
+class Walk:
+    def __init__(self, disk: Disk, root: Path) -> None:
+        self._disk, self._root = disk, root
+        self._deadline = time.monotonic() + SEARCH_SECONDS
+        self.unreadable = 0
+
+    def checkpoint(self) -> None:
+        trio.from_thread.check_cancelled()
+        if time.monotonic() > self._deadline:
+            raise OutOfTime
+
+    def files(self, depth: float = math.inf) -> Iterator[tuple[Path, str]]:
+        """Each with its path from the root. Links to folders are not followed."""
+        rules = [rule for folder in self._above() for rule in self._rules(folder)]
+        entries = list(self._disk.entries(self._root))
+        waiting = self._wanted(self._root, entries, rules, 1)
+        while waiting:
+            entry, rules, level = waiting.pop()
+            self.checkpoint()
+            path, entries = Path(entry.path), []
+            try:
+                if entry.is_dir(follow_symlinks=False) and level < depth:
+                    entries = list(self._disk.entries(path))
+                elif entry.is_file():
+                    yield path, entry.path[len(str(self._root)) :].lstrip("/")
+            except (OSError, OpenClawError):
+                self.unreadable += 1
+            waiting += self._wanted(path, entries, rules, level + 1)
+
+    def _wanted(
+        self, folder: Path, entries: list[os.DirEntry[str]], rules: list[_Rule], level: int
+    ) -> list[tuple[os.DirEntry[str], list[_Rule], int]]:
+        """Last first."""
+        names = {entry.name for entry in entries}
+        if not names.isdisjoint(name.partition("/")[0] for name in IGNORE_FILES):
+            rules = ([] if ".git" in names else rules) + self._rules(folder)
+        entries.sort(key=lambda entry: entry.name, reverse=True)
+        return [(entry, rules, level) for entry in entries if not self._ignored(entry, rules)]
+
+    def _ignored(self, entry: os.DirEntry[str], rules: list[_Rule]) -> bool:
+        self.checkpoint()
+        if entry.name in NEVER_ENTERED:
+            return True
+        for rule in reversed(rules):
+            applies = not rule.folders_only or entry.is_dir(follow_symlinks=False)
+            if applies and rule.pattern.matches(entry.path[len(rule.folder) :].lstrip("/")):
+                return rule.ignores
+        return False
+
+    def _above(self) -> list[Path]:
+        """The root's parents whose rules count: up to its repository's top, or the workspace."""
+        for count, folder in enumerate([self._root, *self._root.parents]):
+            with suppress(OpenClawError):
+                if folder == self._disk.workspace or self._disk.status(folder / ".git"):
+                    return list(reversed(self._root.parents[:count]))
+        return []
+
+    def _rules(self, folder: Path) -> list[_Rule]:
+        lines = []
+        for name in IGNORE_FILES:
+            with suppress(OpenClawError):
+                lines += (
+                    self._disk.load(folder / name).data.decode("utf-8-sig", "replace").split("\n")
+                )
+        rules = []
+        for line in (line.rstrip() for line in lines):
+            self.checkpoint()
+            if line and not line.startswith("#"):
+                with suppress(OpenClawError):
+                    pattern = wildcard(line.removeprefix("!").removesuffix("/"), braces=False)
+                    rules.append(_Rule(str(folder), pattern, line[0] != "!", line[-1] == "/"))
+        return rules
