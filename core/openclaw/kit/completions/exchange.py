@@ -1,15 +1,17 @@
 """One model call, from the request's body to the response, over any transport."""
 
+import math
 from collections.abc import Awaitable, Callable
 
 import trio
 
 from openclaw.errors import ModelError
-from openclaw.kit.completions.failures import ReasoningRejected, classify
+from openclaw.kit.completions.failures import ImageRejected, ReasoningRejected, classify
 from openclaw.kit.completions.request import Dialect, build_body
 from openclaw.kit.completions.stream import Assembler
 from openclaw.values import Delta, Json, ModelRequest, ModelResponse
 
+USAGE_SECONDS = 15  # how long a finished answer waits for its token counts
 Receive = Callable[[Json], Awaitable[None]]
 Send = Callable[[Json, Receive], Awaitable[bool]]
 """Posts a body and hands over each chunk. True if the server itself marked the stream's end."""
@@ -22,13 +24,19 @@ async def complete(
     dialect: Dialect | None = None,
 ) -> ModelResponse:
     """Call the model through `send`, which raises what `classify` gives it when refused."""
+    body = build_body(request, dialect)
     try:
-        return await _exchange(request, emit, send, build_body(request, dialect))
-    except ReasoningRejected as error:
-        cleaned = build_body(request, dialect, replay_reasoning=False)
-        if cleaned == build_body(request, dialect):
+        return await _exchange(request, emit, send, body)
+    except (ReasoningRejected, ImageRejected) as error:
+        # Both stay in the history, so they would get every later request refused too.
+        if isinstance(error, ImageRejected):
+            blind = request.model.model_copy(update={"images": False})
+            cleaned = build_body(request.model_copy(update={"model": blind}), dialect)
+        else:
+            cleaned = build_body(request, dialect, replay_reasoning=False)
+        if cleaned == body:
             raise
-        await emit(Delta(kind="restart", text=str(error)))
+        await emit(Delta(kind="restart", text=f"{request.model.ref}: {error}"))
         return await _exchange(request, emit, send, cleaned)
 
 
@@ -41,7 +49,7 @@ async def _exchange(
     async def receive(chunk: Json) -> None:
         try:
             choice = (chunk.get("choices") or [{}])[0]
-            if chunk.get("error") or chunk.get("object") == "error":
+            if chunk.get("error") or "error" in (chunk.get("object"), chunk.get("type")):
                 raise classify(request, None, chunk)
             if choice.get("error") or choice.get("finish_reason") in ("error", "network_error"):
                 raise classify(request, None, choice)
@@ -54,7 +62,8 @@ async def _exchange(
             ) from error
         for delta in deltas:
             await emit(delta)
-        silence.relative_deadline = model.idle_timeout
+        patience = min(model.idle_timeout, USAGE_SECONDS if assembler.finished else math.inf)
+        silence.relative_deadline = patience
 
     with silence:
         ended = await send(body, receive)

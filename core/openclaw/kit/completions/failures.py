@@ -31,12 +31,19 @@ _NO_TOOLS = (
     r"not support (tool|function)|support tool use|enable-auto-tool-choice|tools param requires"
     r"|(tools?|function)( use| call\w*)? (is |are )?(not supported|unsupported|not enabled)"
 )
-_NO_IMAGES = r"image.{0,60}support|support.{0,30}(image|vision)|not.{0,12}multimodal|`image_url`"
+_NO_IMAGES = (
+    r"image.{0,60}(support|exceed|too large|valid)|(support|process|invalid).{0,30}(image|vision)"
+    r"|not.{0,12}multimodal|`image_url`"
+)
 _REASONING = r"signature|thinking.{0,20}block|reasoning_(content|details)|encrypted.content"
 
 
 class ReasoningRejected(ModelError):
     """The provider would not take its earlier reasoning back."""
+
+
+class ImageRejected(ModelError):
+    """The provider would not take an image."""
 
 
 def classify(
@@ -50,8 +57,12 @@ def classify(
     kind, cause, remedy = _diagnose(request, status, whole)
     quote = " ".join(_without_secrets(_message(body), request).split())[:LONGEST_QUOTE]
     said = ": ".join(filter(None, [f"HTTP {status}" if status else "", quote.rstrip(".")]))
-    rejected = kind == "invalid" and re.search(_REASONING, whole, re.I)
-    return (ReasoningRejected if rejected else ModelError)(
+    error = ModelError
+    if kind == "invalid" and re.search(_REASONING, whole, re.I):
+        error = ReasoningRejected
+    elif kind == "invalid" and re.search(_NO_IMAGES, whole, re.I):
+        error = ImageRejected
+    return error(
         f"{cause} ({said or 'no reason given'}). {remedy}",
         kind=kind,
         retry_after=_retry_after({k.lower(): v for k, v in (headers or {}).items()}, whole),
@@ -68,7 +79,7 @@ def _diagnose(
     section = f"models.providers.{provider}"
     if status == 402 or says(_BILLING):
         return "billing", "the account is out of credit", f"Add credit at {provider}"
-    if says("overloaded") and status in (None, 429, 503, 529):
+    if status == 529 or says("overloaded"):
         return "unavailable", "the model is overloaded", "Try again soon, or add a fallback model"
     if status == 429 or says(_RATE_LIMIT):
         return "rate_limit", "the rate limit was reached", "Wait, or add a key or a fallback model"

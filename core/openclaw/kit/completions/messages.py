@@ -10,7 +10,7 @@ from openclaw.kit.completions.reasoning import replay
 from openclaw.values import Entry, Image, Json, Model, ModelRequest, Text, ToolCall
 
 SUMMARY_HEADING = "[Summary of the conversation so far]"
-NO_IMAGE = "[An image was left out: this model reads only text.]"
+NO_IMAGE = "[An image was left out, since this model cannot read it.]"
 NOTHING = "(empty)"
 
 

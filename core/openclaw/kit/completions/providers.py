@@ -31,8 +31,9 @@ def _served_at(api: str, base_url: str, *variables: str) -> Provider:
 
 
 def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
+    host = ""
     try:
+        host = urlsplit(url).hostname or ""
         address = ipaddress.ip_address(host)
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
@@ -46,7 +47,7 @@ PROVIDERS: Mapping[str, Provider] = MappingProxyType(
         "anthropic": Provider("anthropic", "claude-sonnet-5-5"),
         "openai": Provider("openai", "gpt-5.6"),
         "google": Provider("gemini", "gemini-flash-latest", ("GEMINI_API_KEY", "GOOGLE_API_KEY")),
-        "openrouter": Provider("openrouter", "openrouter/auto"),
+        "openrouter": Provider("openrouter", "auto"),
         "xai": Provider("xai", "grok-4.7"),
         "deepseek": Provider("deepseek", "deepseek-v4-pro"),
         "mistral": Provider("mistral", "mistral-large-latest"),
@@ -94,11 +95,7 @@ def _key_variables(provider: str) -> tuple[str, ...]:
 
 
 def find_keys(config: "Config", provider: str) -> dict[str, Any]:
-    """The provider's keys in order of use, by where each is kept. Pass one to `config.secret`.
-
-    Keys in the configuration rule the environment's out, so that a key meant for a provider's own
-    service is not sent to another address that was given its id.
-    """
+    """The provider's keys in order of use, by where each is kept. Pass one to `config.secret`."""
     found: dict[str, Any] = {}
     if written := config.get(("models", "providers", provider, "apiKey")):
         names_variable = isinstance(written, str) and re.fullmatch(r"[A-Z][A-Z0-9_]*_KEY", written)
@@ -108,7 +105,12 @@ def find_keys(config: "Config", provider: str) -> dict[str, Any]:
     found |= {
         f"{'.'.join(listed)}[{n}]": key for n, key in enumerate(config.get(listed, [])) if key
     }
-    return found or _keys_in(config.env, provider)
+    exported = _keys_in(config.env, provider)
+    # With an address and a key of its own, it may be another service under a well-known id.
+    moved = provider in PROVIDERS and config.get(("models", "providers", provider, "baseUrl"))
+    if moved and found and not any(key in exported.values() for key in found.values()):
+        return found
+    return found | exported
 
 
 def _keys_in(env: Mapping[str, str], provider: str) -> dict[str, Any]:

@@ -16,6 +16,8 @@ class _Draft:
     name: str = ""
     arguments: str = ""
     signature: str | None = None
+    echo: bool = False
+    """It has the name of a whole call before it, and no id of its own."""
 
 
 class ToolCalls:
@@ -31,7 +33,9 @@ class ToolCalls:
         index, call_id = piece.get("index"), str(piece.get("id") or "").partition("__thought__")[0]
         draft = self._continued(index, call_id, name, arguments)
         if draft is None:
-            self._drafts.append(draft := _Draft(index, call_id))
+            last = self._drafts[-1] if self._drafts else _Draft(None, "")
+            echo = (last.index, last.name) == (index, name) and call_id in ("", last.id)
+            self._drafts.append(draft := _Draft(index, call_id, echo=echo))
         draft.id = draft.id or call_id
         draft.name += name if name != draft.name else ""
         draft.arguments += arguments
@@ -53,21 +57,23 @@ class ToolCalls:
             return draft
         if call_id and draft.id and call_id != draft.id:
             return None
-        if name == draft.name:  # repeated in each piece, or called again
-            again = arguments.strip() or not (call_id or index is not None)
-            finished = isinstance(_parsed(draft.arguments), dict)
-            return None if finished and (again or not same_id) else draft
-        return None if draft.arguments or arguments else draft
+        if name == draft.name:  # called again, or only repeated in each piece
+            return None if isinstance(_parsed(draft.arguments), dict) else draft
+        name_goes_on = index is not None and not (draft.arguments or arguments)
+        return draft if name_goes_on else None
 
     def finish(self, *, cut: bool) -> list[ToolCall]:
         """`cut`: the model ran out of tokens, so the last call's arguments may be missing."""
-        drafts = [draft for draft in self._drafts if draft.name or draft.arguments]
+        drafts = [
+            draft for draft in self._drafts if draft.arguments or (draft.name and not draft.echo)
+        ]
         return [_call(draft, cut and draft is drafts[-1]) for draft in drafts]
 
 
 def _parsed(text: str) -> Any:
     try:
-        return json.loads(text, strict=False)  # small models leave line ends unescaped
+        # Small models leave line ends unescaped. `int` refuses NaN and Infinity.
+        return json.loads(text, strict=False, parse_constant=int)
     except (ValueError, RecursionError):
         return None
 

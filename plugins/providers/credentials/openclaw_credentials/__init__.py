@@ -31,7 +31,7 @@ class Plugin:
         self, request: ModelRequest, emit: Callable[[Delta], Awaitable[None]], call_next: Next
     ) -> ModelResponse | None:
         config, model = self._host.config, request.model
-        if request.api_key or not is_ours(config, model):
+        if request.api_key or not await is_ours(self._host, model):
             return None
         places = await read_keys(config, model)
         ready = [key for key in places if not self._rest_left(model, key)]
@@ -71,7 +71,7 @@ class Plugin:
     async def _is_resting(self, model: Model) -> bool:
         if self._cooldowns.left(model.ref):
             return True
-        if not is_ours(self._host.config, model):
+        if not await is_ours(self._host, model):
             return False
         try:
             keys = await read_keys(self._host.config, model)

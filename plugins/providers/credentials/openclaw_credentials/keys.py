@@ -2,17 +2,21 @@
 
 from pydantic import SecretStr
 
-from openclaw import Config, ConfigError, Model, ModelError
-from openclaw.kit.completions.providers import PROVIDERS, Provider, find_keys, missing_key
+from openclaw import Config, ConfigError, Host, Model, ModelError
+from openclaw.kit.completions.providers import PROVIDERS, find_keys, missing_key
+from openclaw.services import ModelSource
 
 
-def is_ours(config: Config, model: Model) -> bool:
+async def is_ours(host: Host, model: Model) -> bool:
     """Whether the model is at its provider's own address, which alone may get that one's keys."""
-    section = config.get(("models", "providers", model.provider))
-    if section is None and model.provider not in PROVIDERS:
-        return model.base_url is None and bool(find_keys(config, model.provider))
-    address = (section or {}).get("baseUrl") or PROVIDERS.get(model.provider, Provider()).base_url
-    return model.base_url == address
+    section = host.config.get(("models", "providers", model.provider))
+    usual = PROVIDERS.get(model.provider)
+    if section is None and usual is None and not find_keys(host.config, model.provider):
+        return False
+    if address := (section or {}).get("baseUrl") or (usual and usual.base_url):
+        return model.base_url == address
+    known = [await source.find(model.provider, model.id) for source in host.services(ModelSource)]
+    return model.base_url in [None, *(one.base_url for one in known if one)]
 
 
 async def read_keys(config: Config, model: Model) -> dict[SecretStr | None, str]:
@@ -39,11 +43,17 @@ async def read_headers(config: Config, model: Model, key: SecretStr | None) -> d
     headers = {}
     if key and section.get("authHeader"):
         headers["Authorization"] = SecretStr(f"Bearer {key.get_secret_value()}")
+    await _filled_in(config, section.get("baseUrl", ""))
+    for name, written in section.get("headers", {}).items():
+        headers[name] = SecretStr(await _filled_in(config, written))
+    return headers
+
+
+async def _filled_in(config: Config, written: str | dict[str, str]) -> str:
+    """Plain text is not made a secret, or a header's "OpenClaw" would be hidden in every reply."""
+    if isinstance(written, str) and "${" not in written:
+        return written.strip()
     try:
-        for name, written in section.get("headers", {}).items():
-            if value := await config.secret(written):
-                headers[name] = SecretStr(value.strip())
-        await config.secret(section.get("baseUrl") if "${" in (model.base_url or "") else None)
+        return (await config.secret(written) or "").strip()
     except ConfigError as error:
         raise ModelError(str(error), kind="auth") from error
-    return headers

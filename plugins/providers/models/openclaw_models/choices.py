@@ -67,7 +67,8 @@ class Choices:
         if ref in self.configured:
             return None
         allowed = self.allowed
-        if allowed and not any(fnmatchcase(ref.lower(), one.lower()) for one in allowed):
+        matches = (ref == one or fnmatchcase(ref.lower(), one.lower()) for one in allowed)
+        if allowed and not any(matches):
             return "agents.defaults.modelPolicy.allow"
         if self.config.get("models.mode") == "replace" and ref not in self.listed:
             return 'models.providers, since models.mode is "replace"'

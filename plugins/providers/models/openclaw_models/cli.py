@@ -1,6 +1,7 @@
 """`openclaw models`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -44,9 +45,12 @@ def models() -> None:
 @with_host
 async def list_models(host: Host, provider: str | None, agent: str | None) -> None:
     """List the models that are configured or ready, and may be picked."""
-    choices = _choices(agent)
-    found = await Catalog(host).models(choices.agent)
-    rows = [_row(model, choices) for model in found if provider in (None, model.provider)]
+    choices, catalog = _choices(agent or host.config.default_agent), Catalog(host)
+    found = await catalog.models(choices.agent)
+    chain = []
+    with suppress(OpenClawError):  # the list is the remedy for a wrong name
+        chain = [model.ref for model in await catalog.chain(choices.agent, {})]
+    rows = [_row(model, chain, choices) for model in found if provider in (None, model.provider)]
     cells = [
         [row["key"], row["input"], row["contextWindow"] or "-", ", ".join(row["tags"])]
         for row in rows
@@ -56,10 +60,8 @@ async def list_models(host: Host, provider: str | None, agent: str | None) -> No
     show({"count": len(rows), "models": rows}, text)
 
 
-def _row(model: Model, choices: Choices) -> dict[str, Any]:
-    fallbacks = [choices.expand(name) for name in choices.fallbacks]
-    tags = ["default"] if model.ref == choices.expand(choices.primary or "") else []
-    tags += [f"fallback#{n}" for n, ref in enumerate(fallbacks, 1) if ref == model.ref]
+def _row(model: Model, chain: list[str], choices: Choices) -> dict[str, Any]:
+    tags = [f"fallback#{n}" if n else "default" for n, ref in enumerate(chain) if ref == model.ref]
     tags += [f"alias:{alias}" for alias, ref in choices.aliases.items() if ref == model.ref]
     return {
         "key": model.ref,

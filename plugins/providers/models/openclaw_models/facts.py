@@ -27,8 +27,9 @@ def describe(ref: str, known: Model | None, choices: Choices, thinking: object =
     # As in the original, a model that is listed reads only text unless it says otherwise.
     model = known or Model(provider=provider, id=model_id, images=not listed)
 
-    params = choices.config.for_agent(choices.agent, "params", {})
+    params = choices.config.get("agents.defaults.params", {})
     params |= choices.entries.get(ref, {}).get("params", {})
+    params |= choices.config.get(("agents", "entries", choices.agent, "params"), {})
     levels = [
         thinking,
         params.pop("thinking") if isinstance(params.get("thinking"), str) else None,

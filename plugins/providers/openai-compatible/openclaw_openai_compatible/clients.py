@@ -4,12 +4,9 @@ from typing import TYPE_CHECKING
 
 import trio
 
-from openclaw import ModelError
-
 if TYPE_CHECKING:
     import httpx
 
-CONNECT_SECONDS = 20
 KEPT_CONNECTIONS = 32
 
 
@@ -21,8 +18,8 @@ class Clients:
     async def for_url(self, url: str) -> "httpx.AsyncClient":
         from openclaw.kit.completions.providers import is_loopback
 
-        kind = url.lower().startswith("https:"), is_loopback(url)
-        if kind not in self._clients:
+        plain = url.lower().startswith("http:")
+        if (kind := (plain, plain and is_loopback(url))) not in self._clients:
             async with self._making:
                 if kind not in self._clients:
                     self._clients[kind] = await trio.to_thread.run_sync(_client, *kind)
@@ -33,22 +30,14 @@ class Clients:
             await client.aclose()
 
 
-def _client(secure: bool, loopback: bool) -> "httpx.AsyncClient":
+def _client(plain: bool, loopback: bool) -> "httpx.AsyncClient":
     """Importing httpx and reading certificates would both stall the loop."""
+    from openclaw.kit.http import client  # first, since it makes httpx cheaper to import
+
+    # isort: split
     import httpx
 
     limits = httpx.Limits(max_connections=None, max_keepalive_connections=KEPT_CONNECTIONS)
-    try:
-        # A client with a transport of its own ignores the environment's proxies.
-        direct = httpx.AsyncHTTPTransport(verify=secure, limits=limits) if loopback else None
-        return httpx.AsyncClient(
-            verify=secure,  # without TLS there is nothing to verify, so no certificates are read
-            limits=limits,
-            transport=direct,
-            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
-        )
-    except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
-        raise ModelError(
-            f"no connection can be set up ({error}). Check the *_PROXY and SSL_CERT_* variables",
-            kind="invalid",
-        ) from error
+    if plain:  # there is nothing to verify, so no certificates are read
+        return httpx.AsyncClient(verify=False, trust_env=not loopback, limits=limits)
+    return client(limits=limits)

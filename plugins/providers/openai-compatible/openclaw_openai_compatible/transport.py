@@ -14,6 +14,7 @@ from openclaw.kit.completions import Dialect, Receive, classify
 from .events import Events
 
 DRAIN_SECONDS = 0.2
+TIMEOUT = httpx.Timeout(None, connect=20)  # silence is timed by `complete`
 
 
 def dialect(model: Model) -> Dialect:
@@ -33,7 +34,10 @@ async def send(
     content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
     try:
         url = _endpoint(request.model.base_url or "")
-        async with client.stream("POST", url, content=content, headers=_headers(request)) as answer:
+        post = client.stream(
+            "POST", url, content=content, headers=_headers(request), timeout=TIMEOUT
+        )
+        async with post as answer:
             if not answer.is_success:
                 await answer.aread()
                 raise classify(request, answer.status_code, answer.text, answer.headers)
@@ -78,6 +82,8 @@ async def _read(answer: httpx.Response, request: ModelRequest, receive: Receive)
             if payload == b"[DONE]":
                 await _drain(pieces)
                 return not unfinished
+            if not (unfinished or payload.startswith(b"{")):  # a keep-alive
+                continue
             streamed, chunk = True, _parsed(unfinished + payload)
             unfinished = unfinished + payload if chunk is None else b""
             if chunk is not None:

@@ -1,0 +1,40 @@
+"""Serves every model that no other plugin took, through litellm in a process of its own."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
+
+from openclaw import Delta, Host, ModelRequest, ModelResponse, hookimpl
+from openclaw.services import ModelSource
+
+from .process import Worker
+from .table import Table
+
+
+class Plugin:
+    def __init__(self, host: Host) -> None:
+        self._host, self._table = host, Table(host)
+        self._worker: Worker | None = None
+
+    @hookimpl
+    async def lifespan(self) -> AsyncIterator[ModelSource]:
+        yield self._table
+
+    @hookimpl(trylast=True)
+    async def call_model(
+        self, request: ModelRequest, emit: Callable[[Delta], Awaitable[None]]
+    ) -> ModelResponse | None:
+        from openclaw.kit.completions import complete
+
+        from .routes import dialect, route_for
+        from .transport import send
+
+        if (route := await route_for(request.model, self._table)) is None:
+            return None
+        if self._worker is None or self._worker.ended:
+            self._worker = Worker(self._host.config)
+            self._host.spawn(self._worker.run)
+        worker = self._worker
+        with worker.in_use():
+            await worker.ready()  # before the idle timeout begins
+            through = partial(send, worker, route, self._host.config.env, request)
+            return await complete(request, emit, through, dialect(route, request.model))
