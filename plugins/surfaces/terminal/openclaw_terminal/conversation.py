@@ -70,8 +70,6 @@ class Conversation:
     async def ask(self, text: str, options: Options) -> Result:
         began = time.monotonic()
         self._message_id, self._started = uuid.uuid4().hex, False
-        # Two commands that run at once must each get their own answer, not share a turn.
-        options = options.model_copy(update={"queue": "followup"})
         message = Message(
             id=self._message_id, chat=CHAT, sender=OWNER, text=text, vouched=True, options=options
         )
