@@ -3,9 +3,11 @@ import socketserver
 import subprocess
 import sys
 import threading
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
+import trio
 
 from openclaw import ConfigError, DeliveryError
 from openclaw.kit import http
@@ -81,6 +83,20 @@ async def test_a_request_that_never_left_is_retried(free_port):
     with LoopbackServer(lambda request: Response()) as server:  # it refuses CONNECT, and TLS
         assert (await failure(f"https://{nobody}", proxy=server.url)).kind == "retry"
         assert (await failure(server.url.replace("http", "https"), timeout=1)).kind == "retry"
+
+
+async def test_a_proxy_of_another_kind_is_named(free_port):
+    async def answer_in_http(stream):
+        await stream.receive_some()
+        await stream.send_all(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+    async with trio.open_nursery() as nursery:
+        await nursery.start(
+            partial(trio.serve_tcp, answer_in_http, port := free_port(), host="127.0.0.1")
+        )
+        error = await failure(f"http://127.0.0.1:{port}", proxy=f"socks5://127.0.0.1:{port}")
+        nursery.cancel_scope.cancel()
+    assert error.kind == "retry" and "does not speak SOCKS5" in str(error)
 
 
 async def test_an_answer_that_is_cut_is_unknown():

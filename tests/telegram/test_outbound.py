@@ -138,7 +138,7 @@ async def test_refused_media_goes_as_a_document(telegram, bot, file):
 async def test_other_refusals_upload_nothing_twice(telegram, bot, file):
     photo = [file("a.png")]
     assert (await failure(bot.send("x" * 1025, attachments=photo))).kind == "markup"
-    assert (await failure(bot.send(to="@nobody", attachments=photo))).kind == "rejected"
+    assert "Check the id" in str(await failure(bot.send(to="@nobody", attachments=photo)))
     assert methods(telegram) == ["sendPhoto"] * 2
 
 

@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, Literal
 
+from socksio import SOCKSError
+
 from openclaw.errors import ConfigError, DeliveryError
 
 # httpx loads its command line, and with it rich and pygments, unless that import fails.
@@ -60,6 +62,11 @@ def transport_errors(platform: str) -> Iterator[None]:
         raise DeliveryError(
             f"No request to {platform} can be made ({type(error).__name__}). "
             "Check its address and credentials in the config.",
+            kind="retry",
+        ) from None
+    except SOCKSError:  # httpx lets it through
+        raise DeliveryError(
+            f"{platform} cannot be reached: the proxy does not speak SOCKS5. Check its address.",
             kind="retry",
         ) from None
     except _NEVER_LEFT as error:

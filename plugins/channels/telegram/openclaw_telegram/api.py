@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 Uploads = Mapping[str, tuple[str, IO[bytes], str]]
 BAD_MARKUP = re.compile(r"can't parse|entit(y|ies)|too[ _]long|text (must be non-|is )empty", re.I)
+REMEDIES = {
+    "chat not found": "Check the id, and that the bot is in the chat or was written to first.",
+    "can't initiate": "That person must write to the bot first.",
+    "not enough rights": "An admin of the chat can grant them.",
+    "file is too big": "A bot may download 20 MB at most; send a link to it instead.",
+}
 
 
 class Refusal(DeliveryError):
@@ -28,11 +34,11 @@ class Refusal(DeliveryError):
         parameters = answer.get("parameters") or {}
         self.moved_to: int | None = parameters.get("migrate_to_chat_id")
         usual = http.status_error("Telegram", response, self.description)
+        remedy = next((f". {text}" for sign, text in REMEDIES.items() if self.says(sign)), "")
+        markup = self.status == 400 and BAD_MARKUP.search(self.description)
         super().__init__(
-            str(usual),
-            kind="markup"
-            if self.status == 400 and BAD_MARKUP.search(self.description)
-            else usual.kind,
+            f"{usual}{remedy}",
+            kind="markup" if markup else usual.kind,
             retry_after=parameters.get("retry_after", usual.retry_after),
         )
 

@@ -6,6 +6,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
+import trio
+
 from openclaw import Chat, DeliveryError, Message, Sender
 from openclaw.errors import describe
 
@@ -18,6 +20,7 @@ UPDATE_KINDS = ["message", "channel_post", "callback_query", "message_reaction"]
 NOT_A_MESSAGE = ("button:", "reaction:", "update:")
 """How the ids begin that Telegram does not know."""
 GENERAL_TOPIC = "1"
+ANSWER_SECONDS = 5
 COMMAND = re.compile(r"(/\w+)@(\w+)(?![^\s:])")
 
 
@@ -44,26 +47,20 @@ class Inbound:
         if text := await buttons.text_for(self.account, press.text):
             await self.account.receive(press.model_copy(update={"text": text}))
         notice = None if text else "This button no longer works. Please type your answer."
-        with suppress(DeliveryError):  # it only stops the spinner, and is refused when late
-            await self.api.call(
-                "answerCallbackQuery", {"callback_query_id": query_id, "text": notice}
-            )
+        answer = {"callback_query_id": query_id, "text": notice}
+        # It only stops the spinner, so it must not hold up the next update.
+        with suppress(DeliveryError), trio.move_on_after(ANSWER_SECONDS):
+            await self.api.call("answerCallbackQuery", answer)
 
     def _translate(self, update: Json) -> Message | None:
         match update:
             case {"message": {"migrate_to_chat_id": new, "chat": {"id": old}}}:
-                groups = path_of(self.account, "groups")
-                log.warning(
-                    "Telegram group %s is now %s. Change the id in %s and in bindings.",
-                    old,
-                    new,
-                    groups,
-                )
+                keys = f"{path_of(self.account, 'groups')} and in bindings"
+                log.warning("Telegram group %s is now %s. Change the id in %s.", old, new, keys)
             case {"message": message} | {"channel_post": message}:
-                # Telegram gives 0 for an id to a message that only some can see.
-                return self._message(
-                    message, str(message["message_id"] or f"update:{update['update_id']}")
-                )
+                # A message that only some can see has the id 0.
+                message_id = message["message_id"] or f"update:{update['update_id']}"
+                return self._message(message, str(message_id))
             case {"callback_query": query}:
                 return self._press(query)
             case {"message_reaction": change}:

@@ -15,6 +15,7 @@ from .settings import setting
 
 log = logging.getLogger("openclaw.telegram")
 HTML = "telegram-html"
+NO_SUCH_TOPIC = ("thread not found", "topic_deleted")
 
 
 class Outbound:
@@ -65,9 +66,8 @@ class Outbound:
         # Telegram could not fetch them, but the reader may.
         links = "\n".join(file.url or "" for file in files)
         links = html.escape(links) if part.markup == HTML else links
-        return await self._send(
-            part.model_copy(update={"text": f"{part.text}\n{links}".strip()}), []
-        )
+        linked = part.model_copy(update={"text": f"{part.text}\n{links}".strip()})
+        return await self._send(linked, [])
 
     async def _send_files(self, part: Part, files: list[File]) -> str:
         caption = {"caption": part.text, "parse_mode": _parse_mode(part)} if part.text else {}
@@ -75,9 +75,8 @@ class Outbound:
             kind, upload, url = files[0]
             keyboard = await buttons.keyboard(self.account, part.buttons)
             arguments = _envelope(part) | caption | {kind: url, "reply_markup": keyboard}
-            sent = await self._call(
-                f"send{kind.title()}", arguments, {kind: upload} if upload else None
-            )
+            uploads = {kind: upload} if upload else {}
+            sent = await self._call(f"send{kind.title()}", arguments, uploads)
             return str(sent["message_id"])
         uploads = {f"file{n}": file.upload for n, file in enumerate(files) if file.upload}
         media = [
@@ -96,9 +95,7 @@ class Outbound:
             if refusal.moved_to and str(refusal.moved_to) != arguments["chat_id"]:
                 log.warning("Telegram group %s is now %s.", arguments["chat_id"], refusal.moved_to)
                 change = {"chat_id": str(refusal.moved_to)}
-            elif arguments["message_thread_id"] and refusal.says(
-                "thread not found", "topic_deleted"
-            ):
+            elif arguments["message_thread_id"] and refusal.says(*NO_SUCH_TOPIC):
                 change = {"message_thread_id": None}
             else:
                 raise
