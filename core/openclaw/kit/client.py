@@ -69,19 +69,20 @@ async def find_gateway(
     config: Config, *, url: str | None = None, secret: str | None = None
 ) -> Endpoint | None:
     """`url`, `OPENCLAW_GATEWAY_URL`, `gateway.remote` in remote mode, or else the local one."""
-    env, remote = config.env, config.get("gateway.remote", {})
+    env = config.env
+    remote = {key: config.get(f"gateway.remote.{key}") for key in ("url", "token", "password")}
     from_env = env.get("OPENCLAW_GATEWAY_TOKEN") or env.get("OPENCLAW_GATEWAY_PASSWORD")
     if not url and (url := env.get("OPENCLAW_GATEWAY_URL")):
         secret = secret or from_env
     if not url and config.get("gateway.mode") == "remote":
-        if not (url := remote.get("url")):
+        if not (url := remote["url"]):
             raise OpenClawError('gateway.mode is "remote". Set gateway.remote.url too.')
         secret = secret or from_env
     local = local_gateway(config)
     if not url or (local and url.rstrip("/") == local.url):
         return local and Endpoint(local.url, secret or local.secret, local.pid, local.certificate)
-    if not secret and url == remote.get("url"):
-        secret = await config.secret(remote.get("token") or remote.get("password"))
+    if not secret and url == remote["url"]:
+        secret = await config.secret(remote["token"] or remote["password"])
     if not secret:
         raise OpenClawError(
             f"No secret is known for {url}. Give --token with --url, "
@@ -95,6 +96,8 @@ class Client:
 
     hello: Json
     """The gateway's answer to `connect`."""
+    device: str | None
+    """The id under which it is paired, if it signed."""
 
     def __init__(self, socket: "ClientConnection") -> None:
         self._socket = socket
@@ -124,7 +127,7 @@ class Client:
                     raise GatewayError(
                         error["message"], code=error["code"], details=error.get("details")
                     )
-                payload = response.get("payload")
+                payload: Any = response.get("payload")
                 early = isinstance(payload, dict) and payload.get("status") == "accepted"
                 if not (accepted and early):
                     return payload
@@ -179,9 +182,9 @@ async def connect(
                 tasks.start_soon(client._read)
                 _, challenge = await client.event("connect.challenge")
                 client._wants_events = events
-                client.hello = await client.call(
-                    "connect", _greeting(endpoint, challenge, scopes, caps)
-                )
+                greeting = _greeting(endpoint, challenge, scopes, caps)
+                client.device = greeting.get("device", {}).get("id")
+                client.hello = await client.call("connect", greeting)
             if patience.cancelled_caught:
                 raise GatewayError(
                     f"{endpoint.url} did not answer in {CONNECT_SECONDS} s. See: openclaw logs"
@@ -215,8 +218,10 @@ async def _dial(tasks: trio.Nursery, endpoint: Endpoint) -> "ClientConnection":
     try:
         socket: ClientConnection = await tasks.start(hold)
     except (OSError, ValueError, WebSocketException, trio.BrokenResourceError) as error:
+        cause = error.__cause__ or error
+        said = "nothing listens there" if isinstance(cause, ConnectionRefusedError) else ""
         raise GatewayError(
-            f"Cannot reach a gateway at {endpoint.url}: {describe(error.__cause__ or error)}. "
+            f"Cannot reach a gateway at {endpoint.url}: {said or describe(cause)}. "
             "Check the address, and that it runs."
         ) from error
     return socket

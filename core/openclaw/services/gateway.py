@@ -75,7 +75,11 @@ class Caller:
         """Nodes have only the scope `node`. Admin covers operators' scopes, and write read."""
         if scope == "node" or self.role == "node":
             return scope == self.role
-        covering = {scope, "operator.admin", "operator.write" if scope == "operator.read" else scope}
+        covering = {
+            scope,
+            "operator.admin",
+            "operator.write" if scope == "operator.read" else scope,
+        }
         return not covering.isdisjoint(self.scopes)
 
 

@@ -122,7 +122,7 @@ class ServedGateway(GatewayAccess):
 async def serve_gateway(
     claw: Installation, plugins: Mapping[str, object] | None = None, **options: Any
 ) -> AsyncIterator[ServedGateway]:
-    """`claw.run(serve="all")` with the real server in this process. It does not watch the config."""
+    """`claw.run(serve="all")` with the real server in this process. It never reloads."""
     config, served = claw.config(), ServedGateway()
     found = next(found for found in config.plugins if found.id == "gateway")
     async with import_plugin(found, "server").on_a_free_port(config) as server:

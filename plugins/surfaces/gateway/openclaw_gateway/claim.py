@@ -19,6 +19,7 @@ from openclaw.files import write_atomically
 from openclaw.kit.client import local_gateway
 
 from .listening import bind
+from .record import record_file
 from .settings import LOOPBACK, Address, Settings
 
 TAKEOVER_SECONDS = 60
@@ -48,6 +49,8 @@ class Claim:
             "url": self.url,
             "key": self.key,
             "certificate": settings.certificate,
+            "secretSource": settings.secret_source,
+            "log": str(settings.log),
         }
         write_atomically(self._record, json.dumps(record).encode(), mode=0o600)
 
@@ -59,9 +62,8 @@ class Claim:
 
 @asynccontextmanager
 async def claim_state(config: Config, *, force: bool = False) -> AsyncIterator[Claim]:
-    folder = config.data_dir("gateway")
-    record = folder / "running.json"
-    with os.fdopen(os.open(folder / "lock", os.O_CREAT | os.O_RDWR, 0o600), "rb") as lock:
+    record = record_file(config)
+    with os.fdopen(os.open(record.with_name("lock"), os.O_CREAT | os.O_RDWR, 0o600), "rb") as lock:
         if force and (other := local_gateway(config)) and other.pid:
             with suppress(ProcessLookupError):
                 os.kill(other.pid, signal.SIGTERM)

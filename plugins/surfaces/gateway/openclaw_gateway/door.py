@@ -91,7 +91,7 @@ class Door:
         return 0
 
     def _count(self, peer: Peer, now: float) -> None:
-        failures = self._failures[peer] = self._failures.pop(peer, None) or _Failures()
+        failures = self._failures[peer] = self._failures.pop(peer, _Failures())
         since = now - self._limit("windowMs") / 1000
         failures.times = [*(at for at in failures.times if at > since), now]
         if len(failures.times) >= self._limit("maxAttempts"):

@@ -70,7 +70,9 @@ class Exchange:
             return route
         if allowed := ", ".join(routes.methods(path)):
             raise HTTPException(405, f"This path takes only {allowed}.", {"Allow": allowed})
-        raise HTTPException(404, "Nothing is served at this path. Check it, and that its plugin is on.")
+        raise HTTPException(
+            404, "Nothing is served at this path. Check it, and that its plugin is on."
+        )
 
     def _admit(self, door: Door) -> None:
         if objection := door.objection(self._headers):

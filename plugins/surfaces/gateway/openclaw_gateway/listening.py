@@ -45,7 +45,7 @@ def bind(address: Address) -> list[socket.socket]:
             raise OpenClawError(
                 f"Port {port} on {host} is taken by another program. Stop it, or use another port."
             ) from None
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "there is no such address"
+        cause = os.strerror(number) if (number := error.errno or 0) > 0 else "there is no such name"
         raise OpenClawError(
             f"Cannot listen on {host}, port {port}: {cause}. Use another address or port."
         ) from None
@@ -60,7 +60,7 @@ class Link:
     """One TCP connection. An application finds it in `scope["state"]["link"]`."""
 
     def __init__(self) -> None:
-        self.lifetime = trio.CancelScope()
+        self.lifetime, self.ended = trio.CancelScope(), trio.Event()
 
     def cut(self, after: float = 0) -> None:
         self.lifetime.deadline = min(self.lifetime.deadline, trio.current_time() + after)
@@ -113,6 +113,7 @@ async def serve(
                         await trio.sleep_forever()
                     finally:
                         plain.socket.close()  # the only way to end a send, which hypercorn shields
+                        link.ended.set()
         except Exception as error:
             log.debug("A connection broke: %s", describe(error))
 

@@ -85,7 +85,7 @@ class Process:
                     if not self._stopping:
                         await self._follow_config(host, server)
                 patience.relative_deadline = DRAIN_SECONDS
-                await server.drain()
+                await server.drain(restarting=not self._stopping)
         if patience.cancelled_caught:
             log.warning("Work was left after %s s. It goes on at the next start.", DRAIN_SECONDS)
 

@@ -15,6 +15,9 @@ from openclaw import Config, Host, OpenClawError, hookimpl
 from openclaw.services import Gateway, HealthCheck, HttpRoute, Service
 
 from .claim import Claim, claim_state
+from .clients import Clients
+from .device_methods import DeviceMethods
+from .devices import REQUESTED, RESOLVED
 from .door import Door
 from .exchange import Exchange
 from .listening import bind, serve
@@ -37,6 +40,7 @@ class _Annex:
 class Server(Gateway):
     _host: Host
     _door: Door
+    _clients: Clients
     _tasks: trio.Nursery
 
     def __init__(self, claim: Claim, settings: Settings) -> None:
@@ -46,21 +50,30 @@ class Server(Gateway):
         self._work, self._routes = Work(), Routes()
         self._annexes: dict[Address, _Annex] = {}
         self._unserved: list[str] = []
+        self._restarting = False
         self._since = trio.current_time()
 
     @hookimpl(tryfirst=True)
     async def lifespan(self, host: Host) -> AsyncIterator[Sequence[Service]]:
         self._host, self._door = host, Door(host, self.settings, self._claim.key)
+        self._clients = clients = Clients(host, self._door, self._work)
         await self.adopt(self.settings)
         self._routes.add(HttpRoute(path="/healthz", handle=self._live, public=True))
         self._routes.add(HttpRoute(path="/readyz", handle=self._ready, public=True))
         async with trio.open_nursery() as self._tasks:
             self._tasks.start_soon(self._serve)
+            self._tasks.start_soon(clients.tick)
             yield [
                 self,
+                clients,
+                *DeviceMethods(clients.devices, clients.disconnect_device).offered(),
+                REQUESTED,
+                RESOLVED,
+                HealthCheck(name="gateway", check=self._process_problems, vital=True),
                 HealthCheck(name="config", check=self._config_problems),
                 HealthCheck(name="routes", check=self._route_problems),
             ]
+            await clients.say_goodbye(restarting=self._restarting)
             self._tasks.cancel_scope.cancel()
 
     async def adopt(self, settings: Settings) -> None:
@@ -68,9 +81,11 @@ class Server(Gateway):
         for secret in (settings.secret, self._claim.key):
             await self._host.config.secret(secret)  # from now on it is redacted
         self.settings = self._door.settings = settings
+        self._clients.disconnect_old_secrets()
 
-    async def drain(self) -> None:
+    async def drain(self, *, restarting: bool) -> None:
         """Take no more requests, and wait for those in flight."""
+        self._restarting = restarting
         await self._work.drain()
 
     @asynccontextmanager
@@ -120,7 +135,10 @@ class Server(Gateway):
             await serve(self._dispatch, self._claim.sockets, lambda: self.settings.tls)
 
     async def _dispatch(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._answer(self._routes, scope, receive, send)
+        if scope["type"] == "websocket":
+            await self._clients.serve(scope, receive, send)
+        else:
+            await self._answer(self._routes, scope, receive, send)
 
     async def _answer(self, routes: Routes, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
@@ -132,12 +150,14 @@ class Server(Gateway):
         return JSONResponse({"ok": True, "status": "live"})
 
     async def _ready(self, _: Request) -> JSONResponse:
-        failing = ["draining"] if self._work.draining else []
-        for check in self._host.services(HealthCheck):
-            failing += [check.name] if check.vital and await check.problems() else []
+        checks = self._host.services(HealthCheck)
+        failing = [check.name for check in checks if check.vital and await check.problems()]
         uptime = round(1000 * (trio.current_time() - self._since))
         state = {"ready": not failing, "failing": failing, "uptimeMs": uptime}
         return JSONResponse(state, 503 if failing else 200)
+
+    async def _process_problems(self) -> list[str]:
+        return ["It is stopping, once the work in hand is done."] if self._work.draining else []
 
     async def _config_problems(self) -> list[str]:
         return [self.config_problem] if self.config_problem else []

@@ -5,10 +5,13 @@ import socket
 import ssl
 from dataclasses import dataclass
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+from pathlib import Path
 from typing import Self
 
 from openclaw import Config, ConfigError
 from openclaw.files import write_atomically
+
+from .logs import log_file
 
 LOOPBACK = "127.0.0.1"
 
@@ -38,6 +41,7 @@ class Settings:
     secret_source: str
     origins: frozenset[str]
     proxies: tuple[IPv4Network | IPv6Network, ...]
+    log: Path
 
     @classmethod
     async def read(cls, config: Config, flags: Flags) -> Self:
@@ -53,6 +57,7 @@ class Settings:
             *await find_secret(config, flags),
             frozenset(origin.lower().rstrip("/") for origin in origins),
             _proxies(config),
+            log_file(config),
         )
 
 
@@ -110,7 +115,9 @@ def _tailnet_address() -> str:
         probe.connect_ex(("100.100.100.100", 53))
         own: str = probe.getsockname()[0]
     if ip_address(own) not in ip_network("100.64.0.0/10"):
-        raise ConfigError("This computer has no tailnet address. Start Tailscale, or change the bind.")
+        raise ConfigError(
+            "This computer has no tailnet address. Start Tailscale, or change the bind."
+        )
     return own
 
 

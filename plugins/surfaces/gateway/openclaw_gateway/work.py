@@ -17,9 +17,8 @@ class Work:
     @contextmanager
     def request(self) -> Iterator[None]:
         if self.draining:
-            raise RequestError(
-                "The gateway is stopping or restarting. Try again in a moment.", code="UNAVAILABLE"
-            )
+            message = "The gateway is stopping or restarting. Try again in a moment."
+            raise RequestError(message, code="UNAVAILABLE", details={"retryable": True})
         self._count += 1
         try:
             yield

@@ -1,5 +1,6 @@
 """`openclaw gateway`."""
 
+import json
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -9,7 +10,10 @@ import trio
 from openclaw import OpenClawError
 from openclaw.cli import json_option, load_config, show
 
+from ..record import running_record
 from ..settings import Flags, find_secret
+from .calling import Target, with_target
+from .status import health, process_status
 
 F = TypeVar("F", bound=Callable[..., Any])
 BINDS = ("loopback", "lan", "tailnet", "auto", "custom")
@@ -42,6 +46,12 @@ def gateway(context: click.Context, /, **options: Any) -> None:
     """Run the gateway, or talk to the one that runs."""
     if context.invoked_subcommand is None:
         context.invoke(run, **options)
+    elif any(value is not None and value is not False for value in options.values()):
+        raise click.UsageError(f'Put the options after "{context.invoked_subcommand}".')
+
+
+gateway.add_command(health)
+gateway.add_command(process_status)
 
 
 @gateway.command()
@@ -63,5 +73,31 @@ def run(force: bool, allow_unconfigured: bool, **flags: Any) -> None:
 @json_option
 def token() -> None:
     """Print the secret that clients log in with."""
-    secret, source = trio.run(find_secret, load_config(), Flags())
+    config = load_config()
+    secret, source = trio.run(find_secret, config, Flags())
+    if (in_force := running_record(config).get("secretSource", source)) != source:
+        raise OpenClawError(
+            f"The running gateway took its secret from {in_force}, which this command does not "
+            f"see. Use that one, or start the gateway again to use {source}."
+        )
     show({"token": secret, "source": source}, secret)
+
+
+@gateway.command()
+@click.argument("method")
+@click.option("--params", default="{}", metavar="JSON", help="The method's parameters.")
+@click.option("--expect-final", is_flag=True, help="Wait for the last response, as of `agent`.")
+@with_target
+async def call(target: Target, method: str, params: str, expect_final: bool) -> None:
+    """Call a method of the WebSocket protocol, and print its result."""
+    try:
+        parsed = json.loads(params)
+    except ValueError as error:
+        raise click.UsageError(f"--params is not JSON: {error}.") from None
+    if not isinstance(parsed, dict):
+        raise click.UsageError("""--params must be an object, such as '{"limit": 5}'.""")
+    async with target.connected() as client:
+        result = await client.call(
+            method, parsed, accepted=(lambda _: None) if expect_final else None
+        )
+    show(result, json.dumps(result, indent=2, ensure_ascii=False))

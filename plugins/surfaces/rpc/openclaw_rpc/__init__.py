@@ -1,0 +1,30 @@
+"""The standard methods and events of the gateway's WebSocket protocol."""
+
+from collections.abc import AsyncIterator, Sequence
+
+from openclaw import Host, hookimpl
+from openclaw.services import RpcClients, Service
+
+
+@hookimpl(trylast=True)
+async def lifespan(host: Host) -> AsyncIterator[Sequence[Service]]:
+    if not host.services(RpcClients):
+        yield ()
+        return
+    from . import catalog, changes, chat, history, runs, send, sessions, status, stream
+
+    clients = host.service(RpcClients)
+    news = stream.Stream(host, clients)
+    turns, subscribers = runs.Runs(host, news), changes.Changes(host, clients)
+    with host.watch(news.hear):
+        yield [
+            *status.offered(host),
+            *catalog.offered(host),
+            *chat.offered(host, turns),
+            *history.offered(host),
+            *sessions.offered(host, subscribers),
+            *subscribers.offered(),
+            *send.offered(host),
+            stream.CHAT,
+            stream.AGENT,
+        ]

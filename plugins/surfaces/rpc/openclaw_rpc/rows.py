@@ -1,0 +1,54 @@
+"""Sessions as the rows that clients list."""
+
+from contextlib import suppress
+
+from openclaw import Host, Model, OpenClawError, Session
+from openclaw.services import ModelCatalog
+
+from .methods import Json, milliseconds, present
+
+EVERY = 1_000_000
+PREVIEW = 120
+
+
+async def first_model(host: Host, agent: str | None, settings: Json) -> Model | None:
+    for catalog in host.services(ModelCatalog)[:1]:
+        with suppress(OpenClawError):  # none is configured: a turn will say so
+            return (await catalog.chain(agent or host.config.agents[0], settings))[0]
+    return None
+
+
+async def model_facts(host: Host, agent: str | None, settings: Json) -> Json:
+    if not (model := await first_model(host, agent, settings)):
+        return {}
+    return present(modelProvider=model.provider, model=model.id, contextTokens=model.context_window)
+
+
+async def row(host: Host, session: Session, *, titled: bool = False) -> Json:
+    settings, chat = session.settings, session.chat
+    kind = chat.kind if chat else "direct"
+    latest = await host.store.entries(session.id, after=max(session.entries - 2, 0))
+    used = [entry.usage for entry in latest if entry.usage]
+    first = await host.store.entries(session.id, limit=1) if titled else ()
+    return await model_facts(host, session.agent, settings) | present(
+        key=session.key,
+        sessionId=session.id,
+        agentId=session.agent,
+        kind="direct" if kind == "direct" else "group",
+        chatType=kind,
+        channel=chat and chat.channel,
+        label=settings.get("label"),
+        displayName=settings.get("label") or (chat and chat.title) or None,
+        derivedTitle=_preview(first[0].text) if first else None,
+        lastMessagePreview=_preview(latest[-1].text) if latest else None,
+        updatedAt=milliseconds(session.updated_at),
+        thinkingLevel=settings.get("thinking"),
+        verboseLevel=settings.get("verbose"),
+        inputTokens=session.usage.input,
+        outputTokens=session.usage.output,
+        totalTokens=used[-1].total if used else None,  # how full the window is
+    )
+
+
+def _preview(text: str) -> str:
+    return " ".join(text[: 4 * PREVIEW].split())[:PREVIEW]
