@@ -20,7 +20,7 @@ _LEGACY = (
     "koi8-r", "gb18030", "big5", "cp932", "euc-jp", "cp949",
 )  # fmt: skip
 _NARROWER = {"gb18030": "gbk", "big5hkscs": "cp950", "euc_jis_2004": "euc_jp"}
-_TOSS_UP = 0.04
+_TOSS_UP = 0.02  # below this confidence, the commonest code page is the better bet
 
 
 def decode_text(data: bytes) -> tuple[str, str]:

@@ -77,6 +77,7 @@ async def test_a_patch_that_fails_anywhere_changes_nothing(tools, claw):
         ("*** Add File: d/locked\n+y", "d/locked exists"),
         ("*** Add File: d/e\nno mark", "Line 9 of the patch, 'no mark'"),
         ("*** Delete File: d/none", "does not exist"),
+        ("*** Delete File: " + "x" * 300, "name too long"),
         ("*** Delete File: d", "is a folder"),
     ]:
         assert advice in await tools.error("apply_patch", input=patch(good + bad))

@@ -1,9 +1,13 @@
+import itertools
 import os
 import shutil
 import subprocess
 import sys
+import threading
 
 import pytest
+
+from openclaw.testing import until
 
 
 async def test_grep_shows_matches_in_any_encoding(tools, claw):
@@ -50,6 +54,30 @@ async def test_a_search_that_runs_out_of_time_says_so(tools, claw, monkeypatch):
     claw.write("d/a", "x\n")
     monkeypatch.setattr(sys.modules["openclaw_files.walking"], "SEARCH_SECONDS", -1)
     assert "stopped unfinished" in await tools.ok("grep", path="d", pattern="x")
+
+
+async def test_a_stopped_turn_ends_its_search(tools, claw, monkeypatch):
+    claw.write("a", "x\n")
+    begun, ended = threading.Event(), threading.Event()
+    searching = sys.modules["openclaw_files.searching"]
+    report = searching._report
+
+    def watched(*arguments):
+        begun.set()
+        try:
+            return report(*arguments)
+        finally:
+            ended.set()
+
+    monkeypatch.setattr(searching, "_report", watched)
+    monkeypatch.setattr(searching, "_numbered", lambda *_: itertools.repeat((1, "x")))
+    monkeypatch.setattr(sys.modules["openclaw_files.walking"], "SEARCH_SECONDS", 600)
+    turn = await tools.start("grep", path="a", pattern="y")
+    await until(begun.is_set)
+    [session] = await tools.host.store.sessions()
+    await tools.host.stop(session.key)
+    assert (await tools.host.outcome(turn)).status == "aborted"
+    await until(ended.is_set)
 
 
 async def test_glob(tools, claw):

@@ -1,6 +1,5 @@
 """Changes to files, gathered in memory and then made all at once."""
 
-import os
 from pathlib import Path
 
 from openclaw import OpenClawError, ToolResult
@@ -51,8 +50,8 @@ class Changes:
     def delete(self, name: str) -> None:
         """Of a link, only the link goes."""
         path = self._disk.locate(name)
-        if path.is_symlink():
-            self._before[path := self._real(str(path.parent)) / path.name] = Content(b"")
+        if self._disk.is_link(path):
+            self._before[path := self._disk.real(path.parent) / path.name] = Content(b"")
         else:
             self.content(name)
             path = self._real(name)
@@ -84,7 +83,7 @@ class Changes:
         return _data(self._before.get(path))
 
     def _real(self, name: str) -> Path:
-        return Path(os.path.realpath(self._disk.locate(name)))
+        return self._disk.real(self._disk.locate(name))
 
     def _name(self, path: Path) -> str:
         return self._disk.name(path).encode(errors="replace").decode()

@@ -17,7 +17,7 @@ from openclaw.files import write_atomically
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
-LARGEST_EDITABLE = 32 * 2**20
+LARGEST_EDITABLE = 16 * 2**20
 
 
 class Missing(OpenClawError):
@@ -65,6 +65,13 @@ class Disk:
         name = str(path.relative_to(self.workspace) if inside else path)
         return f"./{name}" if name.startswith("~") else name
 
+    def real(self, path: Path) -> Path:
+        return Path(os.path.realpath(path))  # `resolve` raises on a circle of links
+
+    def is_link(self, path: Path) -> bool:
+        with self._explained("find", path):
+            return path.is_symlink()
+
     def status(self, path: Path) -> os.stat_result:
         with self._explained("find", path):
             return path.stat()
@@ -93,7 +100,7 @@ class Disk:
             return Content(file.read(), stat.S_IMODE(status.st_mode))
 
     def commit(self, changes: Mapping[Path, Content | None]) -> None:
-        """Write each file, or delete it for None. If one fails, the others are put back."""
+        """Write each `real` path, or delete it for None. If one fails, the others are put back."""
         deleted = []
         with ExitStack() as undo:
             for path, content in changes.items():
@@ -108,7 +115,6 @@ class Disk:
             path.unlink()
 
     def _write(self, path: Path, content: Content, undo: ExitStack) -> None:
-        path = Path(os.path.realpath(path))
         if not path.exists():
             for folder in reversed([parent for parent in path.parents if not parent.exists()]):
                 folder.mkdir()

@@ -130,7 +130,9 @@ class Output:
 
 
 def _select(lines: Iterable[str], offset: int | None, limit: int) -> tuple[int, list[str]]:
-    numbered = enumerate(line[:TAIL] for line in lines)
+    numbered = enumerate(
+        f"{line[:TAIL]}[The line is cut.]\n" if line[TAIL:] else line for line in lines
+    )
     chosen = deque(numbered if offset is None else islice(numbered, offset, offset + limit), limit)
     size = sum(len(line) for _, line in chosen)
     while size > HEAD + TAIL:
