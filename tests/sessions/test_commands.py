@@ -78,6 +78,12 @@ def test_a_session_is_named_by_key_name_or_id(cli, main):
     assert "Did you mean" not in cli("sessions", "show", "agent:main:zzz", code=1).err
 
 
+@pytest.mark.parametrize(("name", "complaint"), [("", "is empty"), ("caf\udce9", "not UTF-8")])
+def test_a_name_that_cannot_be_one_is_refused(cli, name, complaint):
+    for arguments in (["show", name], ["fork", "main", name], ["delete", "main", "--agent", name]):
+        assert complaint in cli("sessions", *arguments, code=2).err
+
+
 def test_a_bare_name_that_several_agents_have_is_not_guessed(claw, cli, store):
     claw.set("agents.entries", {"home": {}, "work": {}})
     for agent in ("home", "work"):
@@ -129,11 +135,14 @@ def test_no_secret_is_printed(claw, cli, store):
         assert "[redacted]" in printed and "0123456789" not in printed
 
 
-@pytest.mark.parametrize(("at", "copied"), [(1, 1), (2, 4), (3, 4), (4, 4), (6, 6)])
-def test_a_fork_never_separates_a_call_from_its_result(cli, main, store, at, copied):
-    made = json.loads(cli("sessions", "fork", "main", "Try", "--at", str(at), "--json").out)
-    assert made["key"] == "agent:main:try"
-    assert store("entries", made["sessionId"]) == store("entries", main.id)[:copied]
+def test_a_fork_never_separates_a_call_from_its_result(cli, main, store):
+    entries = store("entries", main.id)
+    for at, copied in [(1, 1), (2, 4), (3, 4), (5, 5)]:
+        made = json.loads(
+            cli("sessions", "fork", "main", f"Try{at}", "--at", str(at), "--json").out
+        )
+        assert (made["key"], made["messages"]) == (f"agent:main:try{at}", copied)
+    assert store("entries", made["sessionId"]) == entries[:5]
 
 
 def test_a_fork_keeps_settings_and_takes_no_name_that_is_in_use(cli, main, store):

@@ -86,6 +86,7 @@ class Terminal:
         self.keyboard, self.device = pty.openpty()
         termios.tcsetwinsize(self.device, (16, 80))
         self.screen = Screen(80, 16, self.keyboard)
+        self.written = b""
         self._stream = pyte.ByteStream(self.screen)
         self.process = subprocess.Popen(
             [*claw.command, *arguments],
@@ -130,7 +131,8 @@ class Terminal:
 
     def _read(self, seconds):
         if ready := select.select([self.keyboard], [], [], seconds)[0]:
-            self._stream.feed(os.read(self.keyboard, 65536))
+            self.written += (data := os.read(self.keyboard, 65536))
+            self._stream.feed(data)
         return ready
 
 

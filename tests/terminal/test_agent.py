@@ -105,6 +105,7 @@ def test_a_message_file_is_read_as_people_save_it(claw, cli, spy, encoding, sour
         (["--message-file", "-"], 1, "not a text file"),
         (["--message-file", "absent.txt"], 2, "absent.txt"),
         (["-m", "x", "--session-key", ""], 2, "it is empty"),
+        (["-m", "x", "--to", "caf\udce9"], 2, "not UTF-8"),
         (["-m", "x", "--session-key", "a", "--session-id", "b"], 1, "not both"),
         (["-m", "x", "--thinking", "lots"], 2, "medium"),
         (["-m", "x", "--deliver"], 1, "needs a recipient"),

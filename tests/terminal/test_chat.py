@@ -57,6 +57,7 @@ def test_a_long_answer_streams_and_is_on_screen_once(model_server, terminal):
         "The end.",
         "› typed ahead",
     ]
+    assert b"item00\r\n" in chat.written  # padding would wrap when the window narrows
     chat.process.terminate()
     assert chat.exit_code() == 1
     assert chat.echoes and not chat.screen.cursor.hidden

@@ -47,9 +47,8 @@ async def test_the_owner_gets_a_short_base_prompt_and_every_file_in_order(claw):
     assert 0 < len(base.brief) < 150
 
 
-@pytest.mark.parametrize(
-    ("fields", "expected"),
-    [
+async def test_who_sees_which_files(claw):
+    cases = [
         (GUEST, PUBLIC),
         ({"chat": GROUP}, PUBLIC),
         ({"chat": GROUP, "session": "main"}, PUBLIC),
@@ -60,12 +59,12 @@ async def test_the_owner_gets_a_short_base_prompt_and_every_file_in_order(claw):
         ({"session": "agent:main:cron:1"}, ["AGENTS", "SOUL", "IDENTITY", "USER", "TOOLS"]),
         (GUEST | {"session": "agent:main:cron:1"}, PUBLIC),
         ({"session": "group"}, NAMES),
-    ],
-)
-async def test_who_sees_which_files(claw, fields, expected):
+    ]
     furnish(claw)
-    await ask_once(claw, **fields)
-    assert shown(claw) == expected
+    async with claw.run() as running:
+        for fields, expected in cases:
+            assert (await running.ask("hello", **fields)).status == "answered"
+            assert shown(claw) == expected, fields
 
 
 async def test_links_serve_the_owner_but_leak_nothing_to_a_guest(claw):
@@ -107,12 +106,19 @@ async def test_a_long_file_keeps_its_head_and_tail_within_the_caps(claw):
     assert len(sections(claw)["AGENTS.md"].brief) < 2100
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "gb18030"])
-async def test_files_are_read_as_people_save_them(claw, encoding):
+async def test_files_are_read_as_people_save_them(claw):
     text = "请用中文回答我的问题，并且保持简短。\n不要删除任何文件，除非我明确同意。"
-    claw.write("AGENTS.md", text.replace("\n", "\r\n").encode(encoding))
+    saved = {
+        "AGENTS.md": "utf-8-sig",
+        "SOUL.md": "utf-16",
+        "USER.md": "utf-32",
+        "TOOLS.md": "gb18030",
+    }
+    for name, encoding in saved.items():
+        claw.write(name, text.replace("\n", "\r\n").encode(encoding))
     await ask_once(claw)
-    assert sections(claw)["AGENTS.md"].text == f"## AGENTS.md\n{text}"
+    for name in saved:
+        assert sections(claw)[name].text == f"## {name}\n{text}"
 
 
 async def test_an_unreadable_file_is_named_and_the_rest_are_shown(claw, caplog):

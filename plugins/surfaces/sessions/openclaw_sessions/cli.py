@@ -17,11 +17,20 @@ from openclaw.cli import json_option, table, wants_json, with_host
 from openclaw.files import write_atomically
 
 from . import formats
-from .finding import find, known_agent
+from .finding import EVERY, find, known_agent
 from .forking import fork as fork_session
 
 F = TypeVar("F", bound=Callable[..., Any])
-POSITIVE = click.IntRange(1, 2**31)
+POSITIVE = click.IntRange(min=1)
+
+
+def _named(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+    """An unset shell variable must not quietly choose the default agent's session."""
+    if value is not None and not value.strip():
+        raise click.BadParameter("it is empty. Give a value.")
+    if value and value.encode(errors="replace").decode() != value:
+        raise click.BadParameter("it is not UTF-8. Check the terminal's encoding.")
+    return value and value.strip()
 
 
 def _list_options(command: F) -> F:
@@ -30,15 +39,19 @@ def _list_options(command: F) -> F:
         click.option("--limit", type=POSITIVE, default=100, metavar="N", help="At most this many."),
         click.option("--active", type=POSITIVE, metavar="MINUTES", help="Only those used lately."),
         click.option("--all-agents", is_flag=True, help="Those of every agent."),
-        click.option("--agent", metavar="ID", help="This agent's, not the default agent's."),
+        click.option(
+            "--agent", metavar="ID", callback=_named, help="This agent's, not the default agent's."
+        ),
     ):
         command = option(command)
     return command
 
 
 def _names_a_session(command: F) -> F:
-    command = click.option("--agent", metavar="ID", help="Whose session a bare name is.")(command)
-    return click.argument("name", metavar="SESSION")(json_option(command))
+    command = click.option(
+        "--agent", metavar="ID", callback=_named, help="Whose session a bare name is."
+    )(command)
+    return click.argument("name", metavar="SESSION", callback=_named)(json_option(command))
 
 
 @click.group(invoke_without_command=True, subcommand_metavar="[COMMAND]")
@@ -66,7 +79,7 @@ async def list_sessions(
         known_agent(host.config, agent)
     agent = None if all_agents else agent.lower() if agent else host.config.default_agent
     since = host.now() - active * 60 if active else 0
-    found = await host.store.sessions(agent=agent, since=since, limit=limit + 1)
+    found = await host.store.sessions(agent=agent, since=since, limit=min(limit + 1, EVERY))
     found, has_more = found[:limit], len(found) > limit
     rows = [
         [s.key, formats.local_time(s.updated_at), s.entries, s.usage.total, s.id] for s in found
@@ -128,7 +141,7 @@ async def export(
 
 @sessions.command()
 @_names_a_session
-@click.argument("new_name", required=False)
+@click.argument("new_name", required=False, callback=_named)
 @click.option("--at", type=POSITIVE, metavar="N", help="The last message to copy; see `show`.")
 @with_host
 async def fork(

@@ -15,7 +15,7 @@ async def fork(host: Host, source: Session, name: str | None, at: int | None) ->
             f"{source.key} has {len(entries)} messages, so there is no message {at}. "
             f"See: openclaw sessions show {source.key}"
         )
-    agent, bare = split_key(await _free_name(host, source) if name is None else name.strip())
+    agent, bare = split_key(name or await _free_name(host, source))
     if not bare:
         raise OpenClawError("The new session's name is empty. Give a name, or leave it out.")
     agent = known_agent(host.config, agent) if agent else source.agent

@@ -21,11 +21,13 @@ from .request import Recipient, Request
 @click.option("--session-key", metavar="KEY", callback=named, help="A session's key or name.")
 @click.option("--session-id", metavar="ID", callback=named, help="A session's id, or a new name.")
 @click.option("-t", "--to", metavar="ID", callback=named, help="Use this recipient's session.")
-@click.option("--channel", metavar="NAME", help="The channel of --to.")
+@click.option("--channel", metavar="NAME", callback=named, help="The channel of --to.")
 @click.option("--deliver", is_flag=True, help="Also send the answer to --reply-to, or else --to.")
-@click.option("--reply-to", metavar="ID", help="Who gets the answer.")
-@click.option("--reply-channel", metavar="NAME", help="The channel of --reply-to.")
-@click.option("--reply-account", metavar="ID", help="The account that sends the answer.")
+@click.option("--reply-to", metavar="ID", callback=named, help="Who gets the answer.")
+@click.option("--reply-channel", metavar="NAME", callback=named, help="The channel of --reply-to.")
+@click.option(
+    "--reply-account", metavar="ID", callback=named, help="The account that sends the answer."
+)
 @click.option("--local", is_flag=True, expose_value=False, help="Run the turn in this process.")
 @turn_options
 @click.pass_context

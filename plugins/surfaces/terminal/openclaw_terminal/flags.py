@@ -24,6 +24,8 @@ def named(_: click.Context, __: click.Parameter, value: str | None) -> str | Non
     """An unset shell variable must not quietly choose the main session or the default model."""
     if value is not None and not value.strip():
         raise click.BadParameter("it is empty. Give a value, or leave the flag out.")
+    if value and value.encode(errors="replace").decode() != value:
+        raise click.BadParameter("it is not UTF-8. Check the terminal's encoding.")
     return value and value.strip()
 
 

@@ -5,6 +5,7 @@ and only the last, unfinished block is redrawn, cropped to fit the screen.
 """
 
 from markdown_it import MarkdownIt
+from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import CodeBlock, Markdown, TableElement
 from rich.segment import Segment
@@ -43,7 +44,7 @@ class _Markdown(Markdown):
 
 
 class Prose:
-    """Rendered Markdown, without the blank lines that rich puts round it."""
+    """Rendered Markdown, without the blank space that rich puts round it."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -57,7 +58,9 @@ class Prose:
         lines = console.render_lines(markdown, options, pad=False)
         filled = [at for at, line in enumerate(lines) if any(s.text.strip() for s in line)]
         for line in lines[filled[0] : filled[-1] + 1] if filled else ():
-            yield from (*line, Segment.line())
+            # Padding would be copied with the text, and would wrap when the window narrows.
+            width = cell_len("".join(segment.text for segment in line).rstrip())
+            yield from (*Segment.adjust_line_length(line, width), Segment.line())
 
 
 class Tail:
