@@ -1,6 +1,7 @@
 """Finds plugins and decides which are on. It imports none of them."""
 
 import importlib.util
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from importlib_metadata import entry_points
 
 from openclaw.config.keys import lookup, split
+from openclaw.config.sources import Unset
 from openclaw.manifest import Found, examine
 
 if TYPE_CHECKING:
@@ -49,55 +51,69 @@ def is_needed(found: Found, config: "Config") -> bool:
 def _sources(config: "Config | None", data: dict[str, Any]) -> Iterator[Iterator[Found]]:
     if config:
         for name in _names(data, "load", "paths"):
-            yield _named(config.resolve_path(str(name)))
+            if isinstance(name, Unset):
+                yield iter([_lost(Path(re.sub(r"[${}]", "", name)), "path", name.complaint)])
+            else:
+                yield _named(config.resolve_path(str(name)))
         yield _folder(config.state_dir / "extensions", "extensions")
     if CHECKOUT:
         yield _folder(CHECKOUT / "extensions", "checkout")
-    yield _installed()
-    bundled = (
-        CHECKOUT.glob("plugins/*/*/*/plugin.json")
-        if CHECKOUT
-        else _PACKAGE.glob("_bundled/*/plugin.json")
-    )
-    yield (Found(manifest.parent.name, "bundled", manifest.parent) for manifest in bundled)
+    yield installed()
+    yield (Found(file.parent.name, "bundled", file.parent) for file in bundled_manifests())
+
+
+def bundled_manifests() -> Iterator[Path]:
+    if CHECKOUT:
+        return CHECKOUT.glob("plugins/*/*/*/plugin.json")
+    return _PACKAGE.glob("_bundled/*/plugin.json")
 
 
 def _named(path: Path) -> Iterator[Found]:
     """An entry of `plugins.load.paths`: one plugin, or a folder of them."""
     if not path.exists():
-        # What is missing may have been a guard.
-        lost = Found(path.stem, "path", path, has_manifest=True, manifest={"guard": True})
-        lost.error = f"{path} does not exist; correct plugins.load.paths"
-        yield lost
-    elif found := _plugin_at(path, "path"):
+        yield _lost(path, "path", f"{path} does not exist; correct plugins.load.paths")
+    elif found := plugin_at(path, "path"):
         yield found
     else:
         yield from _folder(path, "path")
 
 
+def _lost(path: Path, origin: str, error: str) -> Found:
+    """What is missing may have been a guard."""
+    manifest = {"guard": True}
+    return Found(
+        path.stem, origin, path, root=path, has_manifest=True, manifest=manifest, error=error
+    )
+
+
 def _folder(folder: Path, origin: str) -> Iterator[Found]:
-    for path in folder.iterdir() if folder.is_dir() else ():
-        skipped = path.name.startswith((".", "_")) or path.name == "examples"
-        if not skipped and (found := _plugin_at(path, origin)):
+    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+        if not is_skipped(path) and (found := plugin_at(path, origin)):
             yield found
 
 
-def _plugin_at(path: Path, origin: str) -> Found | None:
+def is_skipped(path: Path) -> bool:
+    return path.name.startswith((".", "_")) or path.name == "examples"
+
+
+def plugin_at(path: Path, origin: str) -> Found | None:
+    if path.is_symlink() and not path.exists():
+        return _lost(path, origin, f"{path} links to {path.readlink()}, which does not exist")
     if path.suffix == ".py" and not path.is_dir():
-        return Found(path.stem, origin, path)
+        return Found(path.stem, origin, path, root=path)
     if (path / "__init__.py").is_file():
-        return Found(path.name, origin, path)
+        return Found(path.name, origin, path, root=path)
     manifests = [manifest for layout in _LAYOUTS for manifest in path.glob(layout)]
     if manifests and (path / "pyproject.toml").is_file():
-        return Found(path.name, origin, manifests[0].parent)
+        return Found(path.name, origin, manifests[0].parent, root=path)
     if (path / "package.json").is_file() or (path / "openclaw.plugin.json").is_file():
         # Its id may be that of one of ours, which it must not hide.
         off = "it is written in JavaScript, for the original"
-        return Found(f"{path.name}.js", origin, path, has_manifest=True, off_because=off)
+        return Found(f"{path.name}.js", origin, path, root=path, has_manifest=True, off_because=off)
     return None
 
 
-def _installed() -> Iterator[Found]:
+def installed() -> Iterator[Found]:
     for point in entry_points(group=ENTRY_POINT_GROUP):
         top, *inner = point.module.split(".")
         spec = importlib.util.find_spec(top)  # a dotted name would import its parents

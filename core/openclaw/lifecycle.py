@@ -3,11 +3,12 @@
 import copy
 import logging
 import math
+import sys
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import pluggy
 import trio
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("openclaw")
 STOP_SECONDS = 10
+T = TypeVar("T")
 
 
 class Plugins:
@@ -50,22 +52,28 @@ class Plugins:
             config.workspace(agent)  # an unset variable in it is an error now, not in each turn
         # pluggy calls the last one registered first.
         for found in reversed(self.found.values()):
-            if not is_needed(found, config) and not (found.error and found.guard):
-                continue
-            if found.error:
-                self.set_aside(found.id, found.error)
-                continue
+            if is_needed(found, config) or (found.error and found.guard):
+                await self.register(found)
+
+    async def register(self, found: Found) -> None:
+        given = self._extra.get(found.id)
+        if holders := [given] if given else await self.attempt(found, loading.load):
             try:
-                with trio.move_on_after(self._patience) as loading_time:
-                    given = self._extra.get(found.id)
-                    holders = (
-                        [given] if given else await call_anywhere(loading.load, {"found": found})
-                    )
-                if loading_time.cancelled_caught:
-                    raise OpenClawError(f"importing it took more than {self._patience:g} s")
                 loading.register(self._host._hooks.manager, found, holders, self._host)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 self.set_aside(found.id, _explain(error, found))
+
+    async def attempt(self, found: Found, work: Callable[[Found], T]) -> T | None:
+        """Run what imports a plugin, in a thread and under the deadline. None if that fails."""
+        try:
+            if found.error:
+                raise OpenClawError(found.error)
+            with trio.move_on_after(self._patience):
+                return cast(T, await call_anywhere(work, {"found": found}))
+            raise OpenClawError(f"importing it took more than {self._patience:g} s")
+        except Exception as error:
+            self.set_aside(found.id, _explain(error, found))
+            return None
 
     async def start(self, nursery: trio.Nursery) -> None:
         def turn_to_start(impl: pluggy.HookImpl) -> bool:
@@ -95,7 +103,7 @@ class Plugins:
                     await stop.wait()
             if not started:
                 raise OpenClawError(f"starting it took more than {self._patience:g} s")
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if stop.is_set():
                 log.warning('Plugin "%s" did not stop cleanly: %s', plugin, describe(error))
             else:
@@ -142,11 +150,13 @@ class Plugins:
         return float(self._host.config.settings("core")["loadTimeoutSeconds"])
 
 
-def _explain(error: Exception, found: Found) -> str:
+def _explain(error: BaseException, found: Found) -> str:
     """The error, and the last line of the plugin's own that led to it."""
     if isinstance(error, pluggy.PluginValidationError):
         return " ".join(str(error).split())
     frames = traceback.extract_tb(error.__traceback__)
     own = [f for f in frames if found.location and Path(f.filename).is_relative_to(found.location)]
     located = own and not isinstance(error, OpenClawError)
-    return describe(error) + (f" ({own[-1].filename}:{own[-1].lineno})" if located else "")
+    place = f" ({own[-1].filename}:{own[-1].lineno})" if located else ""
+    lacking = isinstance(error, ModuleNotFoundError)
+    return describe(error) + place + f"; install what provides it into {sys.prefix}" * lacking

@@ -4,7 +4,9 @@ import importlib
 import importlib.util
 import inspect
 import sys
+import threading
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -14,6 +16,9 @@ from openclaw.manifest import GUARD_HOOKS, Found
 
 if TYPE_CHECKING:
     import pluggy
+
+# Without these a second host would take a module whose import hangs, half made, for a whole one.
+_IMPORTING: dict[str, threading.RLock] = defaultdict(threading.RLock)
 
 
 def import_plugin(found: Found, submodule: str = "") -> ModuleType:
@@ -30,16 +35,17 @@ def import_plugin(found: Found, submodule: str = "") -> ModuleType:
             if found.origin == "bundled"
             else f"openclaw_extension_{zlib.crc32(stamp):x}"
         )
-    if name not in sys.modules and not found.entry_point:
-        file = location / "__init__.py" if location.is_dir() else location
-        spec = importlib.util.spec_from_file_location(name, file)
-        assert spec and spec.loader
-        sys.modules[name] = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(sys.modules[name])
-        except BaseException:
-            del sys.modules[name]
-            raise
+    with _IMPORTING[name]:
+        if name not in sys.modules and not found.entry_point:
+            file = location / "__init__.py" if location.is_dir() else location
+            spec = importlib.util.spec_from_file_location(name, file)
+            assert spec and spec.loader
+            sys.modules[name] = importlib.util.module_from_spec(spec)
+            try:
+                spec.loader.exec_module(sys.modules[name])
+            except BaseException:
+                del sys.modules[name]
+                raise
     return importlib.import_module(f"{name}.{submodule}" if submodule else name)
 
 
@@ -58,9 +64,9 @@ def register(
     from openclaw.tools import MARK, FunctionTools
 
     holders = [_built(held, host) if inspect.isclass(held) else held for held in holders]
-    functions = [function for holder in holders for function in _marked(holder, MARK)]
+    functions = [function for holder in holders for function in marked(holder, MARK)]
     names = [*SPECS, "lifespan"]
-    for function in (f for holder in holders for f in _marked(holder, "openclaw_impl")):
+    for function in (f for holder in holders for f in marked(holder, "openclaw_impl")):
         options = function.openclaw_impl
         hook = options.get("specname") or function.__name__
         hint = did_you_mean(hook, names)
@@ -86,7 +92,7 @@ def _built(kind: Any, host: object) -> object:
     return kind(host) if inspect.signature(kind).parameters else kind()
 
 
-def _marked(holder: object, mark: str) -> Iterator[Any]:
+def marked(holder: object, mark: str) -> Iterator[Any]:
     for name in dir(holder):
         member = inspect.getattr_static(holder, name, None)
         if inspect.isfunction(member) and hasattr(member, mark):

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from openclaw import API_VERSION
+from openclaw import API_VERSION, ConfigError
+from openclaw.config.keys import split
+from openclaw.config.schema import check_shape
 
 GUARD_HOOKS = ("authorize", "before_tool", "format_reply")
 _FIELDS: dict[str, type] = {
@@ -27,6 +29,8 @@ class Found:
     """Its file or package folder."""
     entry_point: str | None = None
     distribution: str | None = None
+    root: Path | None = None
+    """The file or folder that was dropped in or named, which may be a whole project."""
     manifest: dict[str, Any] = field(default_factory=dict)
     has_manifest: bool = False
     error: str | None = None
@@ -77,11 +81,13 @@ def examine(found: Found) -> Found:
 def _read_manifest(found: Found, file: Path) -> None:
     try:
         manifest = json.loads(file.read_bytes())
+        if isinstance(manifest, dict) and re.fullmatch(r"[\w-]+", str(manifest.get("id", ""))):
+            found.id = str(manifest["id"])  # one that was disabled stays so, however broken
         _check(manifest)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, re.error, ConfigError) as error:
         found.error = f"{file} is not a valid manifest: {error}"
         return
-    found.id, found.manifest, found.has_manifest = manifest["id"], manifest, True
+    found.manifest, found.has_manifest = manifest, True
     if manifest["api"] != API_VERSION:
         found.error = f"it is written for plugin API {manifest['api']}, and this is {API_VERSION}"
 
@@ -92,14 +98,26 @@ def _check(manifest: Any) -> None:
     for name, kind in _FIELDS.items():
         if not isinstance(value := manifest.get(name, kind()), kind):
             raise ValueError(f'"{name}" must be a {kind.__name__}')
-        if isinstance(value, list) and not all(isinstance(item, str) for item in value):
+        if kind is list and not _are_names(value):
             raise ValueError(f'"{name}" must be a list of names')
     if not re.fullmatch(r"[\w-]+", manifest["id"]):
         raise ValueError('"id" may have only letters, digits, - and _')
-    if not all(isinstance(section, dict) for section in manifest.get("config", {}).values()):
-        raise ValueError('each value in "config" must be a JSON Schema')
-    if not all(isinstance(c, dict) and "run" in c for c in manifest.get("commands", {}).values()):
-        raise ValueError('each command needs a "run", such as "cli:main"')
+    for section in [manifest.get("settings", {}), *manifest.get("config", {}).values()]:
+        check_shape(section if isinstance(section, dict) else repr(section))
+    for command in manifest.get("commands", {}).values():
+        if not (
+            isinstance(command, dict) and _are_names([command.get("run"), command.get("help", "")])
+        ):
+            raise ValueError('each command needs a "run", such as "cli:main"')
+    starts = manifest.get("startsWith", {})
+    if starts.keys() - {"config", "env"} or not all(map(_are_names, starts.values())):
+        raise ValueError('"startsWith" may have only the lists "config" and "env"')
+    for path in starts.get("config", ()):
+        split(path)
+
+
+def _are_names(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
 def _from_source(location: Path) -> dict[str, Any]:

@@ -1,19 +1,27 @@
 """`openclaw config`."""
 
+import functools
 import json
 import logging
 import os
-from typing import Any
+import re
+from typing import Any, cast
 
 import click
 import pyjson5
 
 from openclaw.cli import chosen_profile, json_option, load_config, show
-from openclaw.config import MASK, SECRET_NAME, Config, Problem, schema, sources
+from openclaw.config import Config, Problem, schema, sources
 from openclaw.config.keys import Keys, children, join, lookup, split
+from openclaw.config.legacy import Modernised
 from openclaw.errors import ConfigError, did_you_mean
 
 log = logging.getLogger("openclaw")
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_FITTING: dict[type, set[str]] = {
+    str: {"string"}, bool: {"boolean"}, int: {"integer", "number"}, float: {"number"},
+    dict: {"object"}, list: {"array"},
+}  # fmt: skip
 
 
 @click.group()
@@ -42,7 +50,7 @@ def get(path: str) -> None:
     value = loaded.get(keys)
     if value is None and (value := lookup(loaded.written, split(path))) is None:
         raise _not_set(loaded, keys)
-    value = masked(loaded, value, keys)
+    value = loaded.masked(value, keys)
     show(
         value, value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
     )
@@ -61,8 +69,8 @@ def set_(path: str, value: str, strict_json: bool) -> None:
     after = before.edit({keys: parsed})
     current, known = after._modern.current(keys), set(before.check())
     for problem in after.check():
-        at = split(problem.path)
-        if problem not in known or current[: len(at)] == at:
+        concerned = f"{join(after._modern.as_written(current))}.".startswith(f"{problem.path}.")
+        if concerned or problem not in known:
             log.warning("%s", problem.message)
     show({"ok": True, "path": join(keys)}, f"{'Removed' if parsed is None else 'Set'} {path}.")
 
@@ -110,20 +118,6 @@ def schema_() -> None:
     click.echo(json.dumps(whole, indent=2, ensure_ascii=False))
 
 
-def masked(loaded: Config, value: Any, at: Keys) -> Any:
-    """A copy to show. A reference, or a `${VAR}` that is not set, gives nothing away and stays."""
-    if isinstance(value, dict | list):
-        shown = {key: masked(loaded, child, (*at, key)) for key, child in children(value)}
-        return shown if isinstance(value, dict) else list(shown.values())
-    if isinstance(value, bool | sources.Unset) or not value:
-        return value
-    name = next((key for key in reversed(at) if not key.isdecimal()), "")
-    declared = any(found.get("writeOnly") for found in schema.describing(loaded.schema, at))
-    if declared or SECRET_NAME.search(name):
-        return MASK
-    return loaded.redact(value) if isinstance(value, str) else value
-
-
 def _not_set(loaded: Config, keys: Keys) -> ConfigError:
     for end in range(1, len(keys) + 1):
         parent, key = keys[: end - 1], keys[end - 1]
@@ -142,28 +136,28 @@ def _strictly(text: str) -> Any:
 
 
 def _leniently(loaded: Config, keys: Keys, text: str) -> Any:
-    described = schema.describing(loaded.schema, loaded._modern.current(keys))
-    kinds = [found.get("type", []) for found in described]
-    kinds += ["string" for d in described if any(isinstance(v, str) for v in d.get("enum", ()))]
-    wanted = {one for kind in kinds for one in (kind if isinstance(kind, list) else [kind])}
+    wanted = _types_wanted(loaded, keys)
     try:
         value = pyjson5.decode(text)
     except pyjson5.Json5DecoderException:
-        if (
-            text.lstrip().startswith(("{", "["))
-            and wanted & {"object", "array"}
-            and "string" not in wanted
-        ):
+        if text.lstrip().startswith(("{", "[")) and wanted and "string" not in wanted:
             raise ConfigError("The value is not JSON5. Check its quotes and brackets.") from None
         return text
     if value is None or isinstance(value, str):
         return value
-    fitting = {bool: {"boolean"}, int: {"integer", "number"}, float: {"number"}}
-    fitting |= {dict: {"object"}, list: {"array"}}
-    if "string" in wanted and not wanted & fitting[type(value)]:
+    if "string" in wanted and not wanted & _FITTING[type(value)]:
         return text
-    # As numbers, a phone number would lose its +, and a key such as 0x1f or 1e5 its spelling.
-    respelt = type(value) in (int, float) and json.dumps(value) != text.strip()
-    numeric = "number" in wanted or ("integer" in wanted and "string" not in wanted)
-    plain = text.strip().lstrip("-").replace(".", "", 1).isdecimal()
-    return text if respelt and not (numeric or plain) else value
+    # As a number, a phone number would lose its +, and a key such as 12e3 its spelling.
+    respelt = type(value) in (int, float) and not _PLAIN_NUMBER.fullmatch(text.strip())
+    return text if respelt and ("string" in wanted or not wanted) else value
+
+
+def _types_wanted(loaded: Config, keys: Keys) -> set[str]:
+    keys = loaded._modern.current(keys)
+    alone = functools.reduce(lambda inner, key: {key: inner}, reversed(keys), cast(Any, {}))
+    wanted: set[str] = set()
+    for found in schema.describing(loaded.schema, Modernised(alone).current(keys)):
+        kinds = found.get("type", [])
+        wanted.update(kinds if isinstance(kinds, list) else [kinds])
+        wanted.update(kind for v in found.get("enum", ()) for kind in _FITTING.get(type(v), ()))
+    return wanted

@@ -6,11 +6,12 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from openclaw.config import legacy, schema, sources
-from openclaw.config.keys import Keys, join, leaves, lookup, merge, split
-from openclaw.errors import ConfigError, did_you_mean
+from openclaw.config import legacy, problems, schema, sources
+from openclaw.config.keys import Keys, children, last_name, leaves, lookup, merge, split
+from openclaw.config.problems import Problem
+from openclaw.errors import ConfigError
 
 if TYPE_CHECKING:
     from openclaw.manifest import Found
@@ -19,18 +20,12 @@ __all__ = ["Config", "Problem"]
 
 MASK = "[redacted]"
 SECRET_NAME = re.compile(
-    r"(api_?keys?|(?<!max)token|secret|passw(or)?d|(_|encrypt|private)key|^authorization|-key)(_\w+)?$",
+    r"(api_?keys?|(?<!max)token|secret|passw(or)?d|passphrase|authorization|cookie|_pat"
+    r"|(_|-|access|encrypt|encryption|private|secret|signing)key)(_\w+)?$",
     re.I,
 )
+_URL_PASSWORD = re.compile(r"://[^/@:\s]*:([^/\s]+)@")
 SHORTEST_SECRET = 8  # hiding "none" or "local" everywhere would garble ordinary text
-
-
-class Problem(NamedTuple):
-    level: Literal["error", "warning", "note"]
-    path: str
-    message: str
-    plugin: str | None = None
-    """Whose section has the error; None for the core's."""
 
 
 class Config:
@@ -41,7 +36,7 @@ class Config:
         environ: Mapping[str, str] | None = None,
         *,
         profile: str | None = None,
-        _texts: Mapping[Path, str] | None = None,
+        _texts: Mapping[Path, tuple[str, str]] | None = None,
     ) -> None:
         self._environ = environ = dict(os.environ if environ is None else environ)
         self.profile, self.home, self.state_dir, self.path = sources.locate(environ, profile)
@@ -51,7 +46,7 @@ class Config:
         """As in the files: old spellings, `${VAR}` and all."""
         if not isinstance(self.written, dict):
             raise ConfigError(f"{self.path} must hold one object. Put its content between {{ }}.")
-        self.mounts, self._duplicates = reader.mounts, reader.duplicates
+        self.mounts, self._doubts = reader.mounts, reader.doubts
         self._modern = legacy.Modernised(self.written)
         self._read_environment(self._modern.data)
         self._data: dict[str, Any] = sources.expand(self._modern.data, self.env)
@@ -66,8 +61,8 @@ class Config:
         declared = {k: str(v) for k, v in declared.items()} if isinstance(declared, dict) else {}
         declared = sources.expand(declared, own)
         own = {k: v for k, v in declared.items() if v and not isinstance(v, sources.Unset)} | own
-        if lookup(current, ("env", "shellEnv", "enabled")) is True:
-            own = sources.login_shell(self._environ) | own
+        if lookup(shell := lookup(current, ("env", "shellEnv")), ("enabled",)) is True:
+            own = sources.login_shell(self._environ, shell.get("timeoutMs")) | own
         self._own_env = own
         self.env: Mapping[str, str] = own | {
             name: value
@@ -77,19 +72,14 @@ class Config:
         """The process's variables, then `./.env`, the state folder's `.env`, and `env.vars`."""
 
     def _secrets_in_sight(self) -> set[str]:
-        named = [*self.env.items()]
-        for keys, value in leaves(self._data):
-            named += [
-                (key, value) for key in keys[-2 if keys and keys[-1].isdecimal() else -1 :][:1]
-            ]
-        values = [v for name, v in named if isinstance(v, str) and SECRET_NAME.search(name)]
-        pieces = (
-            p
-            for v in values
-            if not isinstance(v, sources.Unset)
-            for p in [v, *re.split(r"[,;]", v)]
-        )
-        return {p.strip() for p in pieces if len(p.strip()) >= SHORTEST_SECRET and p[0] != "/"}
+        named = [*self.env.items(), *((last_name(at), value) for at, value in leaves(self._data))]
+        found = []
+        for name, value in named:
+            if isinstance(value, str) and not isinstance(value, sources.Unset):
+                found += _URL_PASSWORD.findall(value)
+                if SECRET_NAME.search(name):
+                    found += [value, *re.split(r"[,;]|^Bearer ", value)]
+        return {s for s in map(str.strip, found) if len(s) >= SHORTEST_SECRET and s[0] != "/"}
 
     # Values
 
@@ -126,7 +116,8 @@ class Config:
 
     @property
     def agents(self) -> list[str]:
-        return list(lookup(self._data, ("agents", "entries")) or ["main"])
+        entries = lookup(self._data, ("agents", "entries"))
+        return list(entries) if entries and isinstance(entries, dict) else ["main"]
 
     @property
     def default_agent(self) -> str | None:
@@ -171,8 +162,8 @@ class Config:
                     resolve, self, value, abandon_on_cancel=True
                 )
             value = self._resolved[name]
-        if value and len(value) >= SHORTEST_SECRET:
-            self._secrets.add(value)
+        if value and len(str(value)) >= SHORTEST_SECRET:
+            self._secrets.add(str(value))
         return str(value) if value else None
 
     def redact(self, text: str) -> str:
@@ -180,6 +171,22 @@ class Config:
         for secret in sorted((s for s in tuple(self._secrets) if s in text), key=len, reverse=True):
             text = text.replace(secret, MASK)
         return text
+
+    def masked(self, value: Any, at: Keys) -> Any:
+        """The value at `at`, fit to show. A reference, or an unset `${VAR}`, stays as it is."""
+        if isinstance(value, dict | list):
+            shown = {key: self.masked(child, (*at, key)) for key, child in children(value)}
+            return shown if isinstance(value, dict) else list(shown.values())
+        if not value or value is True or sources.VARIABLE.fullmatch(str(value)):
+            return value
+        declared = any(found.get("writeOnly") for found in schema.describing(self.schema, at))
+        if declared or SECRET_NAME.search(last_name(at)):
+            return MASK
+        if isinstance(value, str):
+            return self.redact(
+                _URL_PASSWORD.sub(lambda m: m[0].replace(f":{m[1]}@", f":{MASK}@"), value)
+            )
+        return value
 
     def child_env(self) -> dict[str, str]:
         """The environment for a child process, without secrets."""
@@ -211,48 +218,12 @@ class Config:
         return [at for keys in self._unclaimed for at, _ in leaves(lookup(self._data, keys), keys)]
 
     def check(self) -> list[Problem]:
-        owners = {found.id: found.sections for found in self.plugins if found.enabled}
-        errors: dict[str, Problem] = {}
-        for plugin, sections in [(None, schema.core_sections()), *owners.items()]:
-            for keys, message in schema.violations(self._data, sections):
-                errors[f"{plugin} {message}"] = Problem("error", join(keys), message, plugin)
-        problems = list(errors.values())
-        for keys in dict.fromkeys(self._duplicates):
-            problems.append(
-                Problem(
-                    "warning", join(keys), f"{join(keys)} is written twice; the last one counts."
-                )
-            )
-        for keys, value in leaves(self._data):
-            if isinstance(value, sources.Unset):
-                unused = keys in self.unread
-                problems.append(
-                    Problem("note" if unused else "warning", join(keys), value.complaint)
-                )
-        for keys in self._unclaimed:
-            known, path = schema.known_beside(self.schema, keys), join(keys)
-            if keys[-1] in known or schema.describing(self.schema, keys):
-                problems.append(Problem("note", path, f"{path} is not read by any enabled plugin."))
-            else:
-                problems.append(
-                    Problem("warning", path, f"Unknown key {path}.{did_you_mean(keys[-1], known)}")
-                )
-        ids, entries = (
-            [found.id for found in self.plugins],
-            lookup(self._data, ("plugins", "entries")),
-        )
-        for name in entries.keys() - {*ids, "core"} if isinstance(entries, dict) else ():
-            path, hint = join(("plugins", "entries", name)), did_you_mean(name, ids)
-            problems.append(
-                Problem(
-                    "warning" if hint else "note", path, f"{path} names no installed plugin.{hint}"
-                )
-            )
-        return problems
+        """Errors, then warnings and notes."""
+        return problems.find(self)
 
     # Changes
 
-    def reread(self, _texts: Mapping[Path, str] | None = None) -> "Config":
+    def reread(self, _texts: Mapping[Path, tuple[str, str]] | None = None) -> "Config":
         fresh = Config(self._environ, profile=self.profile, _texts=_texts)
         fresh._secrets |= self._secrets  # a key that was replaced is still worth hiding
         return fresh

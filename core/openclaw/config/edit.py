@@ -1,18 +1,17 @@
-"""Changes one value in a JSON5 text, and no other byte."""
+"""Decides in which file and spelling a change is written, and refuses one that does harm."""
 
 import fcntl
 import json
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from openclaw.config import syntax
-from openclaw.config.keys import Keys, join, lookup
-from openclaw.config.sources import read_text
-from openclaw.config.syntax import Node
+from openclaw.config.keys import Keys, children, join, leaves, lookup
+from openclaw.config.sources import VARIABLE, read_text
+from openclaw.config.splice import splice
 from openclaw.errors import ConfigError
 from openclaw.files import write_atomically
 
@@ -21,31 +20,25 @@ if TYPE_CHECKING:
 
 
 def apply(config: "Config", changes: Mapping[Keys, Any]) -> "Config":
-    with _locked(config.path.parent):
-        before, texts, encodings = config.reread(), dict[Path, str](), dict[Path, str]()
+    with locked(config.path.parent):
+        draft = _Draft(before := config.reread())
         for keys, value in changes.items():
-            for at, file in _homes(before, keys, removing=value is None):
-                if file not in texts:
-                    texts[file], encodings[file] = (
-                        read_text(file) if file.exists() else ("", "utf-8")
-                    )
-                texts[file] = splice(texts[file], keys[len(at) :], value)
-        after = before.reread(texts)
+            draft.change(keys, value)
         old_errors = {problem.message for problem in before.check()}
-        for problem in after.check():
+        for problem in draft.config.check():
             if problem.level == "error" and problem.message not in old_errors:
                 raise ConfigError(f"{problem.message} Nothing was changed.")
-        for file, text in texts.items():
-            if encodings[file] not in ("utf-8", "utf-16-le", "utf-16-be"):
+        for file, (text, encoding) in draft.texts.items():
+            if not encoding.startswith("utf"):
                 text = "".join(
-                    c if c.encode(encodings[file], "ignore") else json.dumps(c)[1:-1] for c in text
+                    c if c.encode(encoding, "ignore") else json.dumps(c)[1:-1] for c in text
                 )
-            write_atomically(file, text.encode(encodings[file], "surrogateescape"), mode=0o600)
-        return after
+            write_atomically(file, text.encode(encoding, "surrogateescape"), mode=0o600)
+        return draft.config
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)
     try:
@@ -55,112 +48,95 @@ def _locked(folder: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _homes(config: "Config", keys: Keys, *, removing: bool) -> list[tuple[Keys, Path]]:
-    """To remove: each file that has the key. To set: the file that has most of its path."""
+class _Draft:
+    """The files with the changes so far, not yet written."""
 
-    def depth(mount: tuple[Keys, Path]) -> int:
-        at, file = mount
-        data = syntax.parse(read_text(file)[0], file)
-        ends = range(len(at), len(keys) + 1)
+    def __init__(self, config: "Config") -> None:
+        self.config = config
+        self.texts: dict[Path, tuple[str, str]] = {}
+
+    def change(self, keys: Keys, value: Any) -> None:
+        modern = self.config._modern
+        current = modern.current(keys)
+        spellings = list(modern.spellings(current))
+        if value is None:
+            for at in reversed(spellings or [keys]):  # from the end, so that indexes hold
+                self._write(at, None)
+            return
+        value = self._unexpanded(value, current)
+        if keys == current:
+            keys = self._place(current)
+            if keys[:-1] == ("agents", "list") != current[:-1] and isinstance(value, dict):
+                value = {"id": current[-1]} | value
+            for at in reversed([at for at in spellings if at != keys]):  # or it may show through
+                self._write(at, None)
+        self._write(keys, value)
+        for at, leaf in leaves(value, keys):
+            self._require_effect(at, leaf)
+
+    def _place(self, current: Keys) -> Keys:
+        """Where the file already keeps the key, or else the nearest object that would hold it."""
+        modern = self.config._modern
+        for end in range(len(current), 0, -1):
+            at = modern.as_written(current[:end])
+            written, read = lookup(modern.written, at), lookup(modern.data, current[:end])
+            # An old key whose value was converted, such as `disabled`, cannot take today's.
+            if isinstance(written, dict | list) or (written is not None and written == read):
+                return (*at, *current[end:])
+        return current
+
+    def _unexpanded(self, value: Any, current: Keys) -> Any:
+        """A value that was read, changed and handed back keeps its `${VAR}`s."""
+        raw = leaves(lookup(self.config._modern.data, current), current)
+        references = {
+            lookup(self.config._data, at): text
+            for at, text in raw
+            if isinstance(text, str) and VARIABLE.search(text)
+        }
+
+        def restore(node: Any) -> Any:
+            if not isinstance(node, dict | list):
+                return references.get(node, node)
+            restored = {key: restore(child) for key, child in children(node)}
+            return restored if isinstance(node, dict) else list(restored.values())
+
+        return restore(value)
+
+    def _require_effect(self, keys: Keys, leaf: Any) -> None:
+        modern = self.config._modern
+        if leaf is None or "$include" in keys:
+            return
+        if repr(lookup(modern.written, keys)) != repr(leaf):
+            raise ConfigError(f"Another $include overrides {join(keys)}. Edit the files by hand.")
+        current = modern.current(keys)
+        for rival in modern.spellings(current) if current != keys and leaf != {} else ():
+            if rival != keys:
+                raise ConfigError(
+                    f"{join(keys)} is an old spelling of {join(current)}, which {join(rival)} "
+                    f"also gives. Nothing was changed; set {join(current)} instead."
+                )
+
+    def _write(self, keys: Keys, value: Any) -> None:
+        """Set it in the file that has most of its path, or remove it from each that has it."""
+        mounts = [(at, file) for at, file in self.config.mounts if keys[: len(at)] == at != keys]
+        depths = {mount: self._depth(*mount, keys) for mount in mounts}
+        holders = [mount for mount in mounts if depths[mount] == len(keys)]
+        edits = dict.fromkeys(holders if value is None or isinstance(value, dict) else ())
+        if value is not None:
+            deepest = sorted(mounts, key=lambda mount: (-depths[mount], -len(mount[0])))
+            edits[next(iter(holders + deepest), ((), self.config.path))] = value
+        for (at, file), new in edits.items():
+            text, encoding = self._read(file)
+            if (changed := splice(text, keys[len(at) :], new, at)) != text:
+                self.texts[file] = changed, encoding
+        self.config = self.config.reread(self.texts)
+
+    def _depth(self, at: Keys, file: Path, keys: Keys) -> int:
+        """How many of the keys lead to something, in the file that is mounted at `at`."""
+        data, ends = syntax.parse(self._read(file)[0], file), range(len(at), len(keys) + 1)
         return max(
             end for end in ends if end == len(at) or lookup(data, keys[len(at) : end]) is not None
         )
 
-    mounts = [(at, file) for at, file in config.mounts if keys[: len(at)] == at != keys]
-    if removing:
-        return [mount for mount in mounts if depth(mount) == len(keys)]
-    return [
-        max(
-            mounts,
-            key=lambda mount: (depth(mount), depth(mount) < len(keys) and len(mount[0])),
-            default=((), config.path),
-        )
-    ]
-
-
-def splice(text: str, keys: Keys, value: Any) -> str:
-    """The text with `value` at `keys`; None removes what is there."""
-    newline = "\r\n" if "\r\n" in text else "\n"
-    if syntax.is_blank(text):
-        text += (newline if text.strip("\ufeff") else "") + "{}" + newline
-    node = syntax.outline(text)
-    for depth, key in enumerate(keys):
-        opener, parent = text[node.start], node
-        if found := node.member(key):
-            node = found
-            continue
-        if value is None:
-            return text
-        if opener == "[" and key != str(len(node.members)):
-            raise ConfigError(
-                f"{join(keys[:depth])} is a list: its next index is {len(node.members)}."
-            )
-        if opener not in "{[" and text[node.start : node.end] != "null":
-            raise ConfigError(f"{join(keys[:depth])} is not an object. Set it as a whole instead.")
-        for inner in reversed(keys[depth + (opener in "{[") :]):
-            value = {inner: value}
-        if opener in "{[":
-            return _insert(text, node, key if opener == "{" else None, value, newline)
-        break
-    if value is None:
-        text = _remove(text, parent, node)
-        return splice(text, keys, None) if text[parent.start] == "{" else text  # a duplicate key
-    return (
-        text[: node.start] + _dump(value, _indent(text, node.key_start), newline) + text[node.end :]
-    )
-
-
-def _indent(text: str, at: int) -> str:
-    line = text[text.rfind("\n", 0, at) + 1 : at]
-    return line[: len(line) - len(line.lstrip(" \t"))]
-
-
-def _dump(value: Any, indent: str | None, newline: str) -> str:
-    flat = indent is None or (
-        isinstance(value, list) and not any(isinstance(v, dict) for v in value)
-    )
-    text = json.dumps(
-        value, ensure_ascii=False, indent=None if flat else "\t" if "\t" in (indent or "") else 2
-    )
-    text = re.sub("[\u2028\u2029\ud800-\udfff]", lambda m: f"\\u{ord(m[0]):04x}", text)
-    return text.replace("\n", newline + (indent or ""))
-
-
-def _insert(text: str, parent: Node, key: str | None, value: Any, newline: str) -> str:
-    last = parent.members[-1] if parent.members else None
-    bare = (
-        last
-        and text[last.key_start] not in "\"'"
-        and re.fullmatch(r"[A-Za-z_$][\w$]*", key or "", re.A)
-    )
-    label = "" if key is None else f"{key if bare else _dump(key, None, newline)}: "
-    closer = parent.end - 1
-    end = len(text[:closer].rstrip(" \t"))
-    comma = "," if last and last.comma is not None else ""
-    if text[end - 1] == "\n":  # the bracket has its own line: add a line above it
-        indent = _indent(text, last.key_start) if last else _indent(text, closer) + "  "
-        added = indent + label + _dump(value, indent, newline) + comma + newline
-    elif last or key is None:
-        end = end if not last else last.end if last.comma is None else last.comma + 1
-        added = " " * bool(last) + label + _dump(value, None, newline) + comma
-    else:
-        outer, end = _indent(text, closer), closer
-        added = f"{newline}{outer}  {label}{_dump(value, outer + '  ', newline)}{newline}{outer}"
-    text = text[:end] + added + text[end:]
-    return text[: last.end] + "," + text[last.end :] if last and not comma else text
-
-
-def _remove(text: str, parent: Node, node: Node) -> str:
-    start, end = node.key_start, node.end
-    if node.comma is not None:
-        text = text[: node.comma] + text[node.comma + 1 :]
-    before, after = len(text[:start].rstrip(" \t")), re.compile(r"[ \t]*\r?\n").match(text, end)
-    if after and text[before - 1] == "\n":
-        start, end = before, after.end()
-    elif text[before - 1] == ",":
-        start = before
-    text = text[:start] + text[end:]
-    if node.comma is None and len(parent.members) > 1:  # plain JSON must stay plain JSON
-        comma = parent.members[-2].comma or 0
-        text = text[:comma] + text[comma + 1 :]
-    return text
+    def _read(self, file: Path) -> tuple[str, str]:
+        return self.texts.get(file) or (read_text(file) if file.exists() else ("", "utf-8"))

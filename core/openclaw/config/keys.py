@@ -1,6 +1,5 @@
 """Paths into the configuration: `a.b[0]["with.dot"]` as text, or a tuple of keys."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -21,8 +20,13 @@ def split(path: str | Keys) -> Keys:
 
 
 def join(keys: Keys) -> str:
-    steps = (f"[{json.dumps(k)}]" if re.search(r"^$|[.\[\]]", k) else f".{k}" for k in keys)
+    steps = (f'["{k}"]' if re.search(r"^$|[.\[\]]", k) else f".{k}" for k in keys)
     return "".join(steps).removeprefix(".")
+
+
+def last_name(keys: Keys) -> str:
+    """The last key that is not an index."""
+    return next((key for key in reversed(keys) if not key.isdecimal()), "")
 
 
 def lookup(node: Any, keys: Keys) -> Any:

@@ -2,13 +2,13 @@
 
 import copy
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from openclaw.config.keys import Keys, children, lookup, merge
 
 # (where, old, current); `*` stands for every key.
 RENAMED = [
-    ("", "agent", "agents.defaults"),
     ("", "identity", "agents.defaults.identity"),
     ("", "heartbeat", "agents.defaults.heartbeat"),
     ("", "agents.defaults.memorySearch", "memory.search"),
@@ -16,7 +16,7 @@ RENAMED = [
     ("", "messages.tts", "tts"),
     ("", "canvasHost", "plugins.entries.canvas.config.host"),
     ("", "routing.allowFrom", "channels.whatsapp.allowFrom"),
-    ("", "routing.groupChat.requireMention", "channels.defaults.groups.*.requireMention"),
+    ("", "routing.groupChat.requireMention", "channels.defaults.requireMention"),
     ("", "routing.groupChat", "messages.groupChat"),
     ("", "routing.queue", "messages.queue"),
     ("", "routing.bindings", "bindings"),
@@ -62,11 +62,12 @@ class Modernised:
     """The configuration in today's spellings, and where each old key went."""
 
     def __init__(self, written: dict[str, Any]) -> None:
-        self.data = copy.deepcopy(written)
+        self.written, self.data = written, copy.deepcopy(written)
         self._moves: list[tuple[Keys, Keys]] = []
         for name in _CHANNELS:
             self._move((), name, f"channels.{name}")
             self._move((), f"providers.{name}", f"channels.{name}")
+        self._move((), "agent", "agents.defaults")
         self._agents()
         for at, channel in self._each("channels.*", "channels.*.accounts.*"):
             if isinstance(streaming := channel.get("streaming"), bool | str):
@@ -86,9 +87,23 @@ class Modernised:
     def current(self, keys: Keys) -> Keys:
         """Today's spelling of a path in the files."""
         for old, new in self._moves:
-            if keys[: len(old)] == old and keys[: len(new)] != new:
+            wrapped = new[: len(old)] == old  # a plain value that became an object
+            if old == (keys if wrapped else keys[: len(old)]):
                 keys = (*new, *keys[len(old) :])
         return keys
+
+    def spellings(self, keys: Keys, at: Keys = ()) -> Iterator[Keys]:
+        """The topmost paths in the files that give this key, or a part of its value."""
+        for key, _ in children(lookup(self.written, at)):
+            if self.current((*at, key))[: len(keys)] == keys:
+                yield (*at, key)
+            else:
+                yield from self.spellings(keys, (*at, key))
+
+    def as_written(self, keys: Keys) -> Keys:
+        if lookup(self.written, keys) is not None:
+            return keys
+        return next((at for at in self.spellings(keys) if self.current(at) == keys), keys)
 
     def _agents(self) -> None:
         chosen = ("agents", "defaults", "systemAgent", "agentId")
@@ -117,6 +132,10 @@ class Modernised:
         for at, env in self._each("env"):
             for name in [name for name in env if name not in ("vars", "shellEnv")]:
                 self._move(at, name, f"vars.{name}")
+        for at, agent in self._each("agents.defaults", "agents.entries.*"):
+            if isinstance(agent.get("identity"), str):
+                agent["identity"] = {"theme": agent["identity"]}
+                self._moves.append(((*at, "identity"), (*at, "identity", "theme")))
         for at, session in self._each("session"):
             if "idleMinutes" in session and self._put((*at, "reset", "mode"), "idle"):
                 self._move(at, "idleMinutes", "reset.idleMinutes")

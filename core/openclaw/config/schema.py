@@ -7,9 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from openclaw.config.keys import Keys, children, join, lookup
+from openclaw.config.keys import Keys, children
+from openclaw.config.sources import Unset
 
 Schema = dict[str, Any]
+COMMENT_KEYS = ("_", "//")  # plain JSON has no comments, so people write them as keys
 DEFINITIONS: Schema = {
     "strings": {"type": "array", "items": {"type": "string"}},
     "ids": {"type": "array", "items": {"type": ["string", "integer"]}},
@@ -24,6 +26,10 @@ DEFINITIONS: Schema = {
         },
     },
 }
+_KEYWORDS: dict[str, type] = {
+    "$ref": str, "pattern": str, "properties": dict, "patternProperties": dict, "anyOf": list,
+    "oneOf": list, "allOf": list, "enum": list, "required": list,
+}  # fmt: skip
 
 
 @cache
@@ -85,41 +91,60 @@ def unclaimed(node: Any, schemas: list[Schema], at: Keys = ()) -> Iterator[Keys]
     for key, child in children(node):
         if below := _below(schemas, key):
             yield from unclaimed(child, below, (*at, key))
-        elif closed and not key.startswith(("_", "//")):  # people write comments as keys
+        elif closed and not key.startswith(COMMENT_KEYS):
             yield (*at, key)
 
 
 @cache
 def original_keys() -> dict[Keys, list[str]]:
-    lines = Path(__file__).with_name("original-keys.txt").read_text("utf-8").splitlines()
-    rows = (line.split() for line in lines if not line.startswith("#"))
-    return {tuple(filter(None, parent.split("."))): keys for parent, *keys in rows}
+    known: dict[Keys, list[str]] = {}
+    for line in Path(__file__).with_name("original-keys.txt").read_text("utf-8").splitlines():
+        parents, *names = line.split()
+        for parent in parents.split("|") if parents != "#" else ():
+            known.setdefault(tuple(filter(None, parent.split("."))), []).extend(names)
+    return known
 
 
 def known_beside(schema: Schema, keys: Keys) -> list[str]:
     """The keys that could stand where this one does, ours and the original's."""
     known = [key for found in describing(schema, keys[:-1]) for key in found.get("properties", {})]
-    for parent, names in original_keys().items():
-        if len(parent) == len(keys) - 1 and all(
-            p in (k, "*") for p, k in zip(parent, keys, strict=False)
+    parent = list(keys[:-1])
+    if parent[:1] == ["channels"] and parent[2:3] == ["accounts"] and len(parent) > 3:
+        del parent[2:4]  # an account has its channel's keys
+    if parent[:2] == ["agents", "entries"] and len(parent) > 2:
+        # An agent has the keys of the defaults, and its own copies of some top sections.
+        parent[:3] = (
+            [] if parent[3:4] in (["tools"], ["memory"], ["tts"]) else ["agents", "defaults"]
+        )
+    for pattern, names in original_keys().items():
+        if len(pattern) == len(parent) and all(
+            p in (k, "*") for p, k in zip(pattern, parent, strict=True)
         ):
             known += names
     return known
 
 
 def violations(data: Any, sections: Mapping[str, Schema]) -> Iterator[tuple[Keys, str]]:
-    """What is wrong with the values, without quoting any: one may be a secret."""
-    tops = {path.strip().split(".")[0] for paths in sections for path in paths.split("|")}
-    if not any(lookup(data, (top,)) is not None for top in tops):
+    """What is wrong, with {} for the path. No value is quoted: one may be a secret."""
+    paths = (path.strip().partition("*")[0] for paths in sections for path in paths.split("|"))
+    if not any(_reaches(data, path.split(".")) for path in paths):
         return
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
 
-    for found in Draft202012Validator(compose(sections)).iter_errors(data):
+    try:
+        errors = list(Draft202012Validator(compose(sections)).iter_errors(data))
+    except Exception as fault:  # one plugin's schema must not take the others down
+        yield (), f"A schema in plugin.json cannot be applied ({type(fault).__name__})."
+        return
+    for found in errors:
         error = best_match([found])
         keys, rule = tuple(map(str, error.absolute_path)), error.validator_value
         choices = rule if isinstance(rule, list) else [rule]
         match error.validator:
+            case _ if isinstance(error.instance, Unset):
+                yield keys, error.instance.complaint
+                continue
             case "type":
                 wanted = f"must be of type {' or '.join(map(str, choices))}"
             case "enum":
@@ -130,4 +155,36 @@ def violations(data: Any, sections: Mapping[str, Schema]) -> Iterator[tuple[Keys
                 wanted = "has none of the shapes that `openclaw config schema` allows"
             case other:
                 wanted = f"must satisfy {other} {rule}"
-        yield keys, f"{join(keys)} {wanted}."
+        yield keys, f"{{}} {wanted}."
+
+
+def _reaches(node: Any, keys: list[str]) -> bool:
+    """Whether anything is written at the path, or in its way."""
+    for key in filter(None, keys):
+        if isinstance(node, dict):
+            node = node.get(key)
+    return node is not None
+
+
+def check_shape(schema: Any) -> None:
+    """Raise ValueError for what would break the functions here, without importing jsonschema."""
+    if isinstance(schema, bool):
+        return
+    if not isinstance(schema, dict):
+        raise ValueError(f"{schema!r} is not a JSON Schema")
+    for keyword, kind in _KEYWORDS.items():
+        if keyword in schema and not isinstance(schema[keyword], kind):
+            raise ValueError(f'"{keyword}" has the wrong type in a schema')
+    if "$ref" in schema and schema["$ref"].removeprefix("#/$defs/") not in DEFINITIONS:
+        raise ValueError(f'"$ref" may name only #/$defs/{", ".join(DEFINITIONS)}')
+    kinds = schema.get("type", [])
+    for name in kinds if isinstance(kinds, list) else [kinds]:
+        if name not in ("string", "number", "integer", "boolean", "object", "array", "null"):
+            raise ValueError(f'a schema has no type "{name}"')
+    for pattern in [schema.get("pattern", ""), *schema.get("patternProperties", ())]:
+        re.compile(pattern)
+    for keyword in ("properties", "patternProperties", "anyOf", "oneOf", "allOf"):
+        for _, inner in children(schema.get(keyword)):
+            check_shape(inner)
+    for keyword in ("items", "additionalProperties"):
+        check_shape(schema.get(keyword, True))

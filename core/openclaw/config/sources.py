@@ -16,7 +16,7 @@ MAX_FILE_BYTES, MAX_INCLUDE_DEPTH = 2_000_000, 10
 VARIABLE = re.compile(r"\$(\$?)\{([A-Z_][A-Z0-9_]*)\}")
 # An agent may be able to write ./.env, so that file cannot give keys or redirect traffic.
 _NOT_FROM_CWD = re.compile(
-    r"^OPENCLAW_|(API_?KEYS?|_AUTH_TOKEN|_URL|_BASE|_HOST|_PROXY)(_|$)", re.I
+    r"^OPENCLAW_|(API_?KEYS?|AUTH_TOKEN|_ENDPOINT|_URL|_BASE|_HOST|_PROXY)(_|$)", re.I
 )
 
 
@@ -62,17 +62,22 @@ class Reader:
         extra = environ.get("OPENCLAW_INCLUDE_ROOTS", "").split(os.pathsep)
         roots = [path.parent, path.resolve().parent, *(Path(root) for root in extra if root)]
         self._roots = [root.resolve() for root in roots]
-        self.duplicates: list[Keys] = []
+        self.doubts: list[tuple[Keys, str]] = []
+        """Warnings about how the files are written."""
         self.mounts: list[tuple[Keys, Path]] = []
         """Each file with the path at which it stands, strongest first."""
-        self.replacements: dict[Path, str] = {}
+        self.replacements: dict[Path, tuple[str, str]] = {}
+        """Texts, with their encodings, to read in place of files."""
 
     def read(self, file: Path, at: Keys = (), chain: tuple[Path, ...] = ()) -> Any:
-        text = self.replacements[file] if file in self.replacements else read_text(file)[0]
+        text, encoding = self.replacements.get(file) or read_text(file)
         data = syntax.parse(text, file)
         self.mounts.append((at, file))
-        if data:
-            self.duplicates += syntax.duplicates(syntax.outline(text), at)
+        if not encoding.startswith("utf"):
+            guess = f"{file} is not UTF-8, and was read as {encoding}, which is a guess."
+            self.doubts.append((at, f"{guess} Save it as UTF-8."))
+        for keys in syntax.duplicates(syntax.outline(text), at) if data else ():
+            self.doubts.append((keys, f"{join(keys)} is written twice; the last one counts."))
         return self._resolve(data, at, (*chain, file))
 
     def _resolve(self, node: Any, at: Keys, chain: tuple[Path, ...]) -> Any:
@@ -123,13 +128,14 @@ def cwd_dotenv() -> dict[str, str]:
         return {}  # another project's file is no reason to stop
 
 
-def login_shell(environ: Mapping[str, str]) -> dict[str, str]:
+def login_shell(environ: Mapping[str, str], timeout_ms: object) -> dict[str, str]:
     import subprocess
 
     command = [environ.get("SHELL", "/bin/sh"), "-l", "-c", r"printf '\0'; env -0"]
+    seconds = timeout_ms / 1000 if isinstance(timeout_ms, int | float) and timeout_ms > 0 else 15
     try:
         done = subprocess.run(
-            command, env=environ, stdin=subprocess.DEVNULL, capture_output=True, timeout=15
+            command, env=environ, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise ConfigError(f"The login shell failed: {error}. Turn env.shellEnv off.") from None

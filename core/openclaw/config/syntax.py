@@ -16,6 +16,11 @@ _TOKEN = re.compile(
       | "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' | [{}\[\]:,] | [^\s\ufeff{}\[\]:,"'/]+""",
     re.VERBOSE | re.DOTALL,
 )
+_PLAINER = {
+    "JSON5Value": "a value",
+    "IdentifierStart": "a key",
+    "Unclosed NumericLiteral": "Bad number",
+}
 
 
 @dataclass
@@ -40,15 +45,21 @@ def parse(text: str, file: Path) -> Any:
         return pyjson5.decode(text)
     except pyjson5.Json5DecoderException as error:
         said = error.message or ""
-        near = re.search(r" (?:starting )?near (\d+)", said)
-        at = max(int(near[1]) - 1, 0) if near else 0
-        line, column = text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
-        cause = re.sub(r"b'(.*?)'", r"\1", said.replace(near[0] if near else "", ""))
-        cause = re.sub(r"U\+([0-9a-fA-F]+)", lambda m: repr(chr(int(m[1], 16))), cause)
-        cause = cause.replace("JSON5Value", "a value").replace("IdentifierStart", "a key")
-        raise ConfigError(
-            f"{file}:{line}:{column}: {cause}. Correct the JSON5 at line {line}, column {column}."
-        ) from None
+    near = re.search(r" (?:starting )?near (\d+)", said)
+    at = max(int(near[1]) - 1 - ("comment" in said), 0) if near else 0
+    if said.startswith("Extra data"):  # pyjson5 points at where the value ended
+        at = outline(text).end
+        while (token := _TOKEN.match(text, at)) and token["skip"]:
+            at = token.end()
+    lines = re.split(r"\r\n?|\n", text[:at].removeprefix("\ufeff"))
+    line, column = len(lines), len(lines[-1]) + 1
+    cause = re.sub(r"b'(.*?)'", r"\1", said.replace(near[0] if near else "", ""))
+    cause = re.sub(r"U\+([0-9a-fA-F]+)", lambda m: repr(chr(int(m[1], 16))), cause)
+    for theirs, ours in _PLAINER.items():
+        cause = cause.replace(theirs, ours)
+    raise ConfigError(
+        f"{file}:{line}:{column}: {cause}. Correct the JSON5 at line {line}, column {column}."
+    )
 
 
 def outline(text: str) -> Node:

@@ -1,0 +1,192 @@
+"""`plugins install` and `uninstall`. An install that fails changes nothing."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from openclaw import discovery
+from openclaw.cli import json_option, load_config
+from openclaw.cli.plugins.listing import find
+from openclaw.cli.plugins.switching import consequences, remarks, report
+from openclaw.config import Config
+from openclaw.config.keys import Keys, children
+from openclaw.errors import OpenClawError
+from openclaw.manifest import Found
+
+_ARCHIVES = (".whl", ".tar.gz", ".zip")
+
+
+@click.command()
+@click.argument("source")
+@click.option("-l", "--link", is_flag=True, help="Use a file or folder in place, to work on it.")
+@click.option("--force", is_flag=True, help="Replace what is installed under that name.")
+@json_option
+def install(source: str, link: bool, force: bool) -> None:
+    """Install from a .py file, a folder, a wheel, a git URL or a package name.
+
+    A plugin runs with all your rights: install only what you trust.
+    """
+    config, path = load_config(), Path(os.path.abspath(os.path.expanduser(source)))  # noqa: PTH100, PTH111
+    project = any((path / name).is_file() for name in ("pyproject.toml", "setup.py"))
+    loose = source and path.exists() and not project and not source.endswith(_ARCHIVES)
+    if link and not (loose or project):
+        raise OpenClawError("--link needs a file or folder on this computer. Leave it out.")
+    try:
+        if loose:
+            names = _drop_in(config, path, link=link, force=force)
+        else:
+            wanted = str(path) if source and path.exists() else _requirement(source)
+            names = _install_package(config, wanted, link=link, force=force)
+    except OpenClawError as error:
+        said = re.sub(r"(?<=://)[^/\s]+@", "", config.redact(str(error)))  # a URL may hold a token
+        raise OpenClawError(f"{said} Nothing was changed.") from None
+    config, notes = config.reread(), []
+    for found in (find(config, name) for name in names):
+        notes += remarks(config, found)
+        notes += [f"{found.location} overrides {weaker}" for weaker in found.overrides]
+    report(names[0], f"Installed {', '.join(names)}.", notes)
+
+
+@click.command()
+@click.argument("name", metavar="ID")
+@click.option("--force", is_flag=True, help="Even if another package needs it.")
+@json_option
+def uninstall(name: str, force: bool) -> None:
+    """Remove a plugin, even a broken one. Its settings and data stay."""
+    config = load_config()
+    found = find(config, name)
+    notes = _remove(config, found, force=force)
+    config = config.reread()
+    if weaker := next((other for other in config.plugins if other.id == name), None):
+        notes.append(f"The {weaker.origin} copy takes its place.")
+    else:
+        slots = children(config.get("plugins.slots"))
+        stale: list[Keys] = [("plugins", "slots", slot) for slot, holder in slots if holder == name]
+        if set(config.get(("plugins", "entries", name), ())) == {"enabled"}:
+            stale.append(("plugins", "entries", name))
+        config = config.edit(dict.fromkeys(stale)) if stale else config
+        notes += consequences(config, found)
+    report(name, f"Uninstalled {name}.", notes)
+
+
+def _requirement(source: str) -> str:
+    """What pip calls it."""
+    if address := re.fullmatch(r"(git@[\w.-]+):(.+)", source):
+        return f"git+ssh://{address[1]}/{address[2]}"
+    if re.match(r"(https?|ssh|git|file)://", source):
+        return source if source.partition("#")[0].endswith(_ARCHIVES) else f"git+{source}"
+    if "://" not in source and re.search(r"^[./~]|^\w.*/|\.(py|whl|tar\.gz|zip)$", source):
+        raise OpenClawError(f"{source} does not exist. Check the path.")
+    return source
+
+
+def _drop_in(config: Config, path: Path, *, link: bool, force: bool) -> list[str]:
+    found = discovery.plugin_at(path, "extensions")
+    if not found or found.off_because:
+        why = found.off_because if found else "it has no pyproject.toml or __init__.py"
+        raise OpenClawError(f"{path} is not a plugin: {why}. Give a .py file, project or wheel.")
+    if discovery.is_skipped(path):
+        raise OpenClawError(f"A plugin called {path.name} would never be loaded. Rename it.")
+    target = config.state_dir / "extensions" / path.name
+    if path.parent.resolve() == target.parent.resolve():
+        raise OpenClawError(f"{path} is installed already. See: openclaw plugins list.")
+    if os.path.lexists(target) and not force:
+        raise OpenClawError(f"{target} exists. Add --force to replace it.")
+    names = _verify(config, str(path))
+    with tempfile.TemporaryDirectory(dir=config.data_dir()) as folder:
+        ready = Path(folder, path.name)
+        if link:
+            ready.symlink_to(path)
+        elif path.is_dir():
+            shutil.copytree(path, ready, ignore=shutil.ignore_patterns("__pycache__", ".git"))
+        else:
+            shutil.copyfile(path, ready)
+        target.parent.mkdir(mode=0o700, exist_ok=True)
+        _put_away(config, target)
+        shutil.move(ready, target)
+    return names
+
+
+def _put_away(config: Config, path: Path) -> list[str]:
+    """Take it out of extensions/ without deleting it: it may be the only copy."""
+    if path.is_symlink():
+        path.unlink()
+    elif path.exists():
+        kept = shutil.move(path, tempfile.mkdtemp(prefix="", dir=config.data_dir("uninstalled")))
+        return [f"It was moved to {kept}"]
+    return []
+
+
+def _install_package(config: Config, source: str, *, link: bool, force: bool) -> list[str]:
+    from openclaw.cli.plugins.environment import Environment
+
+    with Environment.open() as environment:
+        package = environment.fetch(source, force=force)
+        changes = environment.resolve(package, source, editable=link)
+        # Requirements can be wrong, so when a library changes, the other plugins are tried too.
+        upgrades = changes & environment.before.keys() - {package.key}
+        working = [name for name, fault in _probe(config).items() if not fault] if upgrades else []
+        with environment.undoing_on_failure(changes):
+            environment.install(package, source, editable=link)
+            names = _verify(config, package.name)
+            for name, fault in _probe(config).items() if upgrades else ():
+                if fault and name in working:
+                    changed = ", ".join(sorted(upgrades))
+                    raise OpenClawError(f'It changes {changed}, which breaks "{name}": {fault}.')
+    return names
+
+
+def _verify(config: Config, target: str) -> list[str]:
+    faults = _probe(config, target)
+    for name, fault in faults.items():
+        if fault:
+            raise OpenClawError(f'"{name}" does not load: {fault}. Mend it, or tell its author.')
+    if not faults:
+        raise OpenClawError(f"{target} did not land in {sys.prefix}. Check pip's or uv's settings.")
+    return list(faults)
+
+
+def _probe(config: Config, target: str = "") -> dict[str, str | None]:
+    with tempfile.TemporaryDirectory() as folder:
+        answer = Path(folder, "answer.json")
+        command = [sys.executable, "-PB", "-m", f"{__package__}.probe", str(answer), target]
+        where = {"OPENCLAW_STATE_DIR": config.state_dir, "OPENCLAW_CONFIG_PATH": config.path}
+        try:
+            done = subprocess.run(
+                command, env=os.environ | {k: str(v) for k, v in where.items()}, cwd=folder,
+                stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace",
+                timeout=60 + 3 * config.settings("core")["loadTimeoutSeconds"],
+            )  # fmt: skip
+        except subprocess.TimeoutExpired:
+            raise OpenClawError("Loading it never ended. Mend it, or tell its author.") from None
+        if not answer.exists():
+            last = done.stderr.strip().rpartition("\n")[2] or f"exit code {done.returncode}"
+            raise OpenClawError(f"Loading it ended the process ({last}). Tell its author.")
+        return dict(json.loads(answer.read_bytes()))
+
+
+def _remove(config: Config, found: Found, *, force: bool) -> list[str]:
+    if found.distribution:
+        from openclaw.cli.plugins.environment import Environment
+
+        with Environment.open() as environment:
+            environment.uninstall(found.distribution, force=force)
+        others = [f.id for f in config.plugins if f.distribution == found.distribution]
+        return [f'"{name}" was in the same package.' for name in others if name != found.id]
+    if found.origin == "extensions" and found.root:
+        return _put_away(config, found.root)
+    for index, entry in children(config.get("plugins.load.paths")):
+        if found.origin == "path" and config.resolve_path(entry) == found.root:
+            config.edit({("plugins", "load", "paths", index): None})
+            return [f"It is no longer in plugins.load.paths; {found.root} is untouched."]
+    place = "with OpenClaw" if found.origin == "bundled" else f"from {found.root}"
+    raise OpenClawError(
+        f'"{found.id}" comes {place} and stays there. Run: openclaw plugins disable {found.id}'
+    )
