@@ -238,11 +238,17 @@ class Host:
         Give the `turn` for a model's words, so that they pass `format_reply`.
         """
         if turn:
-            reply = await self._run(turn).format(reply)
+            # A filter may quote the turn's message, whose id means nothing in another chat.
+            kept = {} if chat.key == turn.message.chat.key else {"reply_to": reply.reply_to}
+            reply = (await self._run(turn).format(reply)).model_copy(update=kept)
         parts = await self._render(reply, chat, key or new_id())
         await self.store.enqueue(parts)
         self._workers.parts.fire()
         return parts
+
+    async def persisted(self) -> dict[str, int]:
+        """For each plugin that has `persist`, the `seq` of the last event that it has taken."""
+        return await self._workers.cursors()
 
     def wake(self) -> None:
         """Look at the store now, rather than within a second."""
@@ -266,6 +272,10 @@ class Host:
     ) -> ModelResponse:
         """A plugin's own call, through every wrapper and with retries. It is not streamed."""
         return await call_with_fallback(self, turn, lambda: request, [request.model, *fallbacks])
+
+    async def format_reply(self, turn: Turn, reply: Reply) -> Reply:
+        """Pass a model's words through every filter, before they go out some other way."""
+        return await self._run(turn).format(reply)
 
     async def append(self, turn: Turn, entries: Sequence[Entry]) -> None:
         """Commit entries, such as a summary, to the turn's session."""

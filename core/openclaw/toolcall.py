@@ -189,6 +189,8 @@ def _validated(call: ToolCall, tool: Tool) -> ToolCall:
             best_match([e])
             for e in kind(tool.parameters, registry=Registry()).iter_errors(arguments)
         ]
+    except OpenClawError:
+        raise
     except Exception as error:
         raise OpenClawError(
             f"The arguments for {tool.name} could not be checked: {describe(error)}"

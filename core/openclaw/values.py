@@ -78,6 +78,9 @@ class Options(Value):
     session: str | None = Field(default=None, description="A session's key or id, or a new name.")
     model: str | None = None
     thinking: ThinkingLevel | None = None
+    verbose: Literal["off", "on", "full"] | None = Field(
+        default=None, description="Whether tool calls, and their results, are shown in the chat."
+    )
     timeout: float | None = None
     queue: QueueMode | None = None
     instructions: str = Field(default="", description="Added to the system prompt.")

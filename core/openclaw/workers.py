@@ -215,13 +215,18 @@ class Workers:
     # Events
 
     async def _persist(self, impl: pluggy.HookImpl) -> None:
-        store, name = self.host.store, f"{owner(impl)}.{impl.function.__name__}"
+        store, name = self.host.store, _cursor_name(impl)
         if name in self._cursors and not await store.events(after=self._cursors[name], limit=1):
             return
         self._cursors[name] = await store.get(CURSORS, name) or 0
         while events := await store.events(after=self._cursors[name]):
             await self.host._hooks.invoke("persist", impl, {"events": tuple(events)})
             self._cursors[name] = await store.update(CURSORS, name, partial(_later, events[-1].seq))
+
+    async def cursors(self) -> dict[str, int]:
+        stored = await self.host.store.records(CURSORS)
+        impls = self.host._hooks.implementations("persist")
+        return {owner(impl): stored.get(_cursor_name(impl), 0) for impl in impls}
 
     async def flush(self) -> None:
         async def persist(impl: pluggy.HookImpl) -> None:
@@ -233,6 +238,10 @@ class Workers:
         async with trio.open_nursery() as nursery:
             for impl in self.host._hooks.implementations("persist"):
                 nursery.start_soon(persist, impl)
+
+
+def _cursor_name(impl: pluggy.HookImpl) -> str:
+    return f"{owner(impl)}.{impl.function.__name__}"
 
 
 def _later(seq: int, cursor: Any) -> int:

@@ -59,6 +59,8 @@ class Account:
         """Set it to the bot's own sender id, and its echoes are dropped."""
         self.heard_at: float | None = None
         """On trio's clock."""
+        self._checked_id: str | None = None
+        self._checking = trio.Lock()
 
     async def secret(self, key: str) -> str | None:
         """The credential in that setting, which is from then on kept out of logs."""
@@ -70,9 +72,20 @@ class Account:
 
     async def receive(self, message: Message) -> Admission:
         """Hand a message over. Acknowledge it to the platform only after this has returned."""
+        async with self._checking:
+            if self.own_id != self._checked_id:
+                await self._notice_a_new_bot()
         admission = await self.host.receive(message)
         self.alive()
         return admission
+
+    async def _notice_a_new_bot(self) -> None:
+        """It numbers its messages afresh, and they must not be taken for the old one's."""
+        if (earlier := await self.recall("own_id")) != self.own_id:
+            if earlier is not None:
+                await self.host.store.forget(self.channel, self.id)
+            await self.remember("own_id", self.own_id)
+        self._checked_id = self.own_id
 
     async def recall(self, key: str) -> Any:
         return await self.host.store.get(f"channels.{self.channel}.{self.id}", key)

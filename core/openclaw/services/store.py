@@ -89,6 +89,10 @@ class Store(Service, ABC):
         session's earlier jobs.
         """
 
+    @abstractmethod
+    async def forget(self, channel: str, account: str) -> None:
+        """Let this account's message ids be used again, as they are when its bot is replaced."""
+
     # Turns
 
     @abstractmethod
@@ -233,6 +237,10 @@ class Store(Service, ABC):
     @abstractmethod
     async def revive(self, part_id: str) -> bool:
         """Put a dead letter back into the outbox."""
+
+    @abstractmethod
+    async def discard(self, part_id: str) -> bool:
+        """Erase a dead letter."""
 
     # Events
 

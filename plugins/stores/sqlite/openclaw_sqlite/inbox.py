@@ -41,6 +41,10 @@ class Inbox(Jobs):
         self.add_parts(parts, message.key)
         return admission
 
+    @writes
+    def forget(self, channel: str, account: str) -> None:
+        self.run("DELETE FROM messages WHERE key ->> 0 = ? AND key ->> 1 = ?", channel, account)
+
     async def join(self, channels: Collection[str] | None) -> None:
         self.channels = channels
 

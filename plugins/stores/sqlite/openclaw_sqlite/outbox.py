@@ -92,6 +92,10 @@ class Outbox(Database):
             )
         )  # fmt: skip
 
+    @writes
+    def discard(self, part_id: str) -> bool:
+        return bool(self.run("DELETE FROM parts WHERE id = ? AND state = 'dead'", part_id))
+
     def add_parts(
         self, parts: Sequence[Part], message_key: str | None = None, job: Row | None = None
     ) -> None:
