@@ -1,14 +1,22 @@
-"""What the configuration says about one chat."""
+"""What the configuration says about a chat or a sender."""
 
+import logging
+import re
+from collections.abc import Iterable
 from typing import Any
 
-from openclaw import Chat, Config, Turn
+from openclaw import Chat, Config, Message, Turn
 from openclaw.config.keys import merge
 from openclaw.config.legacy import normal_id as account_id
 
-__all__ = ["account_id", "chat_settings", "group_entries", "is_private"]
+__all__ = [
+    "account_id", "chat_settings", "group_entries", "is_listed", "is_private", "names_agent",
+]  # fmt: skip
 
+log = logging.getLogger("openclaw")
 GROUP_TABLES = ("groups", "channels", "rooms")
+SHORT_NAMES = {"telegram": "tg"}
+SEARCHED_CHARS = 4000
 
 
 def is_private(turn: Turn) -> bool:
@@ -44,6 +52,45 @@ def chat_settings(config: Config, chat: Chat) -> dict[str, Any]:
         for entry in group_entries(config.for_account(chat.channel, chat.account), chat) or ():
             settings = merge(settings, entry)
     return settings
+
+
+def is_listed(
+    config: Config, entries: Iterable[str | int], message: Message, *, by_id: bool = False
+) -> bool:
+    """Whether an allow list has the sender: `id`, `channel:id` or `accessGroup:name`.
+
+    `*` and `@username`, which someone else can come to hold, count unless `by_id`. A display
+    name never does.
+    """
+    channel, sender = message.chat.channel, message.sender
+    prefix = re.compile(
+        rf"^(({re.escape(channel)}|{SHORT_NAMES.get(channel, 'user')}|user):)+", re.I
+    )
+    loose = set() if by_id else {"*", f"@{sender.username.lower()}"} - {"@"}
+    for entry in (str(entry).strip() for entry in entries):
+        if entry.startswith("accessGroup:"):
+            members = config.get(("accessGroups", entry.partition(":")[2], "members"), {})
+            named = [*members.get(channel, ()), *members.get("*", ())]
+            plain = [member for member in named if not str(member).startswith("accessGroup:")]
+            if is_listed(config, plain, message, by_id=by_id):
+                return True
+        elif sender.id in (entry, prefix.sub("", entry)) or prefix.sub("", entry).lower() in loose:
+            return True
+    return False
+
+
+def names_agent(config: Config, agent: str, text: str) -> bool:
+    """Whether the text matches the agent's `mentionPatterns`."""
+    patterns = config.get(("agents", "entries", agent, "groupChat", "mentionPatterns"))
+    for pattern in (
+        config.get("messages.groupChat.mentionPatterns", []) if patterns is None else patterns
+    ):
+        try:
+            if re.search(pattern, text[:SEARCHED_CHARS], re.IGNORECASE):
+                return True
+        except re.error as error:
+            log.warning("The mention pattern %r is skipped: %s. Correct it.", pattern, error)
+    return False
 
 
 def _listed(table: dict[str, Any], key: str) -> list[dict[str, Any]]:

@@ -1,24 +1,52 @@
 """Chooses the agent and the session for each message."""
 
-from openclaw import Host, Message, OpenClawError, Route, Sender, hookimpl
+import trio
+
+from openclaw import Host, Message, Route, Turn, hookimpl
+
+from .bindings import agents_for, broadcast_list
+from .keys import key_for_chat, known_agent, named_session
+from .resets import reset_before
 
 
 @hookimpl(trylast=True)
-async def route(message: Message, sender: Sender, host: Host) -> Route:
-    options, chat = message.options, message.chat
-    private = sender.role == "owner" and chat.kind == "direct"
-    name = options.session or ("main" if private else f"{chat.channel}:{chat.kind}:{chat.id}")
-    if session := await host.store.session(name):
-        name = session.key
-    agent = options.agent and options.agent.lower()
-    if name.lower().startswith("agent:") and name.count(":") > 1:
-        _, holder, name = name.split(":", 2)
-        if agent not in (None, holder.lower()):
-            raise OpenClawError(f'That session belongs to agent "{holder}". Leave out the agent.')
-        agent = holder.lower()
-    agent = agent or host.config.default_agent
-    if agent not in host.config.agents:
-        cause = f'There is no agent "{agent}"' if agent else "No agent is the default"
-        raise OpenClawError(f"{cause}. Name one of: {', '.join(host.config.agents)}.")
-    key = session.key if session else f"agent:{agent}:{name.lower()}"
-    return Route(agent=agent, session_key=key, queue=options.queue or "followup")
+async def route(message: Message, host: Host) -> list[Route]:
+    return [
+        Route(
+            agent=agent,
+            session_key=key,
+            queue=message.options.queue or "followup",
+            reset_before=reset_before(host.config, agent, message.chat, host.now()),
+        )
+        for agent, key in await _sessions(host, message)
+    ]
+
+
+async def _sessions(host: Host, message: Message) -> list[tuple[str, str]]:
+    config, options = host.config, message.options
+    if options.session:
+        return [await named_session(host, options.session, options.agent)]
+    agents, binding = (
+        ([options.agent.lower()], {}) if options.agent else agents_for(config, message)
+    )
+    scope = binding.get("session", {}).get("dmScope") or config.get("session.dmScope")
+    if message.vouched and message.sender.role == "owner":
+        scope = "main"  # a terminal or a client is no peer on a platform
+    return [(known_agent(config, a), key_for_chat(config, a, message, scope)) for a in agents]
+
+
+@hookimpl(tryfirst=True)
+async def build_context(turn: Turn, host: Host) -> None:
+    """In a sequential broadcast, let the agent before this one answer first."""
+    if host.config.get("broadcast.strategy") != "sequential" or turn.resumed:
+        return
+    admission = await host.store.seen(turn.message)
+    turn_ids = admission.turn_ids if admission else ()
+    if turn.id not in turn_ids[1:] or len(broadcast_list(host.config, turn.message)) < 2:
+        return
+    at = turn_ids.index(turn.id)
+    _, key = (await _sessions(host, turn.message))[at - 1]
+    while not await host.store.outcome(turn_ids[at - 1]):
+        await trio.sleep(0.1)
+        if not (await host.store.backlog(key))["running"]:
+            return  # it may be waiting for the very worker that this turn holds

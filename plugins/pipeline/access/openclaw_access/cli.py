@@ -1,0 +1,119 @@
+"""`openclaw pairing`."""
+
+import time
+
+import click
+
+from openclaw import Chat, Host, Message, OpenClawError, Reply, Sender
+from openclaw.cli import json_option, show, table, with_host
+
+from .owners import config_names_an_owner, is_owner
+from .pairing import Pairing, Record
+
+account_option = click.option("--account", help="Only this account of the channel.")
+
+
+@click.group()
+def pairing() -> None:
+    """Let strangers who asked with a code write to the bot."""
+
+
+def _only(records: list[Record], channel: str | None, account: str | None) -> list[Record]:
+    return [
+        r for r in records if channel in (None, r["channel"]) and account in (None, r["account"])
+    ]
+
+
+def _who(record: Record) -> str:
+    """A stranger chose these, so they may hold anything."""
+    named = " ".join(
+        filter(None, [record["name"], record["username"] and f"@{record['username']}"])
+    )
+    return "".join(c for c in named if c.isprintable())[:60]
+
+
+async def _role(host: Host, record: Record) -> str:
+    chat = Chat(channel=record["channel"], account=record["account"], id=record["id"])
+    message = Message(id="", chat=chat, sender=Sender(id=record["id"]))
+    return "owner" if await is_owner(host.config, Pairing(host), message) else "guest"
+
+
+@pairing.command("list")
+@click.argument("channel", required=False)
+@account_option
+@json_option
+@with_host
+async def list_(host: Host, channel: str | None, account: str | None) -> None:
+    """Show open requests, and who is paired."""
+    requests = _only(await Pairing(host).pending(), channel, account)
+    paired = _only(await Pairing(host).paired(), channel, account)
+    paired = [record | {"role": await _role(host, record)} for record in paired]
+
+    def rows(records: list[Record], first: str) -> list[list[str]]:
+        return [
+            [r[first], r["channel"], r["account"], r["id"], _who(r), _time(r["at"])]
+            for r in records
+        ]
+
+    headings = ["CHANNEL", "ACCOUNT", "SENDER", "NAME"]
+    texts = [
+        table(["CODE", *headings, "ASKED"], rows(requests, "code")) if requests else "No requests.",
+        table(["ROLE", *headings, "PAIRED"], rows(paired, "role")) if paired else "",
+    ]
+    show({"requests": requests, "paired": paired}, "\n\n".join(filter(None, texts)))
+
+
+def _time(at: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
+
+
+@pairing.command()
+@click.argument("channel")
+@click.argument("code", required=False)
+@account_option
+@click.option("--notify", is_flag=True, help="Tell the sender.")
+@click.option("--guest", is_flag=True, help="Do not make the first sender paired the owner.")
+@json_option
+@with_host
+async def approve(
+    host: Host, channel: str, code: str | None, account: str | None, notify: bool, guest: bool
+) -> None:
+    """Let the sender with that CODE write to the bot directly. CHANNEL may be left out."""
+    request = await Pairing(host).find(code and channel.lower(), account, code or channel)
+    await Pairing(host).approve(request, may_own=not (guest or config_names_an_owner(host.config)))
+    if notify:
+        chat = Chat(channel=request["channel"], account=request["account"], id=request["chat"])
+        await host.send(chat, Reply(text="You are paired. Please send your message again."))
+    role = await _role(host, request)
+    rights = "the owner, who can run commands on this computer" if role == "owner" else "a guest"
+    who = f"{request['channel']} sender {request['id']} {_who(request)}".strip()
+    show({"ok": True, "role": role, **request}, f"Paired {who} as {rights}.")
+
+
+@pairing.command()
+@click.argument("channel")
+@click.argument("code", required=False)
+@account_option
+@json_option
+@with_host
+async def reject(host: Host, channel: str, code: str | None, account: str | None) -> None:
+    """Close a request, to make room for another."""
+    request = await Pairing(host).find(code and channel.lower(), account, code or channel)
+    await Pairing(host).close(request)
+    show({"ok": True, **request}, f"Rejected {request['channel']} sender {request['id']}.")
+
+
+@pairing.command()
+@click.argument("channel")
+@click.argument("sender")
+@account_option
+@json_option
+@with_host
+async def revoke(host: Host, channel: str, sender: str, account: str | None) -> None:
+    """Undo a sender's pairing."""
+    paired = _only(await Pairing(host).paired(), channel.lower(), account)
+    if not (found := [record for record in paired if record["id"] == sender]):
+        raise OpenClawError(f"{channel} sender {sender} is not paired. See: openclaw pairing list")
+    for record in found:
+        await Pairing(host).revoke(record)
+    show({"ok": True, "revoked": found}, f"{channel} sender {sender} is no longer paired.")

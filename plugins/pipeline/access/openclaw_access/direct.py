@@ -1,0 +1,38 @@
+"""Who may write to the bot directly."""
+
+from typing import Any
+
+from openclaw import Config, Deny, Message
+from openclaw.kit.chats import is_listed
+
+from .pairing import MOST_PENDING, Pairing
+
+INVITATION = """\
+Your pairing code is `{code}`. I do not know you yet, so I have not read your message.
+
+My owner can let you in, within the hour, by running:
+
+```
+openclaw pairing approve {channel} {code}
+```"""
+
+
+async def refusal(
+    config: Config, pairing: Pairing, account: dict[str, Any], message: Message, *, owner: bool
+) -> Deny | None:
+    policy = account.get("dmPolicy", "pairing")
+    if policy == "disabled" or account.get("dm", {}).get("enabled") is False:
+        return Deny(reason="direct messages are disabled (dmPolicy)")
+    if is_listed(config, account.get("allowFrom", ()), message):
+        return None
+    if policy != "pairing":
+        return Deny(reason=f"sender {message.sender.id} is not in allowFrom")
+    if owner or await pairing.is_paired(message):
+        return None
+    unpaired = f"sender {message.sender.id} is not paired"
+    if message.reaction or message.sender.is_bot:
+        return Deny(reason=unpaired)
+    if not (request := await pairing.request(message)):
+        return Deny(reason=f"{unpaired}, and {MOST_PENDING} requests wait: openclaw pairing list")
+    invitation = INVITATION.format(**request) if request["message"] == message.id else ""
+    return Deny(reason=f"{unpaired}; see: openclaw pairing list", reply=invitation)

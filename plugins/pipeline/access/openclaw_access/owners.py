@@ -1,0 +1,54 @@
+"""Who the owner is."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from openclaw import Config, Message
+from openclaw.kit.chats import account_id, is_listed
+
+from .pairing import Pairing
+
+
+def written_ids(account: dict[str, Any]) -> list[str]:
+    """The entries of `allowFrom` that name one sender for good."""
+    entries = [str(entry).strip() for entry in account.get("allowFrom", ())]
+    usernames = [entry for entry in entries if entry.startswith("@") and ":" not in entry]
+    return [e for e in entries if e not in ("*", *usernames) and not e.startswith("accessGroup:")]
+
+
+def accounts(config: Config) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each account's settings, with its channel's name."""
+    for channel, section in config.get("channels", {}).items():
+        if channel != "defaults" and isinstance(section, dict):
+            for name in dict.fromkeys(["default", *map(account_id, section.get("accounts", ()))]):
+                yield channel, config.for_account(channel, name)
+
+
+def config_names_an_owner(config: Config) -> bool:
+    listed = any(written_ids(account) for _, account in accounts(config))
+    return bool(config.get("commands.ownerAllowFrom") or listed)
+
+
+async def is_owner(config: Config, pairing: Pairing, message: Message) -> bool:
+    account = config.for_account(message.chat.channel, message.chat.account)
+    written_here = is_listed(config, written_ids(account), message, by_id=True)
+    if not (owners := [str(owner) for owner in config.get("commands.ownerAllowFrom", [])]):
+        return written_here if written_ids(account) else await pairing.is_first(message)
+    # The same bare id may be a stranger's on another platform.
+    if not (written_here or len({channel for channel, _ in accounts(config)}) <= 1):
+        owners = [owner for owner in owners if owner != message.sender.id]
+    return is_listed(config, owners, message, by_id=True)
+
+
+def warnings(config: Config) -> Iterator[str]:
+    owners = config.get("commands.ownerAllowFrom", [])
+    if "*" in owners:
+        yield 'commands.ownerAllowFrom has "*", which makes nobody an owner. Write channel:id.'
+    for channel, account in accounts(config):
+        if not owners and len(ids := written_ids(account)) > 1:
+            yield (
+                f"All {len(ids)} senders in the allowFrom of {channel} count as the owner, and can "
+                "run commands on this computer. Name the owner in commands.ownerAllowFrom."
+            )
+        if account.get("dmPolicy") == "open" and "*" not in account.get("allowFrom", ()):
+            yield f'The dmPolicy "open" of {channel} lets strangers in only with allowFrom: ["*"].'
