@@ -1,0 +1,58 @@
+"""Debounces quick messages, and decides what one does while its session is busy."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from openclaw import Config, Host, Message, OpenClawError, Route, hookimpl
+
+ALBUM_SECONDS = 1
+USUAL_DEBOUNCE_MS = {"telegram": 300}
+"""Telegram's apps cut a long text into several messages."""
+
+
+@hookimpl
+async def route(
+    message: Message, host: Host, call_next: Callable[[], Awaitable[Sequence[Route] | None]]
+) -> list[Route]:
+    routes = await call_next() or ()
+    if message.vouched:  # a caller that waits for its answer asks for a mode itself
+        return list(routes)
+    return [r if r.command else await _queued(host, message, r) for r in routes]
+
+
+async def _queued(host: Host, message: Message, route: Route) -> Route:
+    session = await host.store.session(route.session_key)
+    rules = _rules(host.config, message) | (session.settings.get("queue", {}) if session else {})
+    mode, delay = message.options.queue or rules["mode"], _debounce(host.config, message)
+    backlog = await host.store.backlog(route.session_key)
+    if backlog["waiting"] >= rules["cap"] and mode != "interrupt":
+        if rules["drop"] == "new":
+            raise OpenClawError(
+                f"{backlog['waiting']} messages are waiting, so this one was not taken. "
+                "Send it again later, or send /stop."
+            )
+        mode = "collect" if mode == "followup" else mode
+    if mode == "collect" and backlog["running"]:
+        delay = max(delay, rules["debounceMs"] / 1000)
+    if message.album and mode == "interrupt":
+        mode = "steer"  # or each picture would stop the one before
+    return route.model_copy(update={"queue": mode, "delay": delay})
+
+
+def _rules(config: Config, message: Message) -> dict[str, Any]:
+    channel = message.chat.channel
+    rules = {
+        key: config.get(("messages", "queue", key)) for key in ("mode", "cap", "drop", "debounceMs")
+    }
+    for key, table in (("mode", "byChannel"), ("debounceMs", "debounceMsByChannel")):
+        rules[key] = config.get(("messages", "queue", table, channel), rules[key])
+    return rules
+
+
+def _debounce(config: Config, message: Message) -> float:
+    chat = message.chat
+    if message.attachments:
+        return ALBUM_SECONDS if message.album else 0
+    general = config.get("messages.inbound.debounceMs", USUAL_DEBOUNCE_MS.get(chat.channel, 0))
+    usual = config.get(("messages", "inbound", "byChannel", chat.channel), general)
+    return float(config.for_account(chat.channel, chat.account).get("debounceMs", usual)) / 1000
