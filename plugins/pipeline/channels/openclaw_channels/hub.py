@@ -1,5 +1,6 @@
 """The `Channels` service: one link for each configured account."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 
@@ -14,7 +15,9 @@ from .accounts import DEFAULT, configured_accounts
 from .downloads import download, place_for
 from .link import Link
 
+log = logging.getLogger("openclaw.channels")
 SHORTEST_LIMIT = 40
+NOT_PLATFORMS = ("defaults", "modelByChannel", "webchat")
 
 
 class Hub(Channels):
@@ -42,10 +45,26 @@ class Hub(Channels):
 
     async def listen(self) -> None:
         await self._host.started()
+        for complaint in self.unserved().values():
+            log.warning("%s", complaint)
         while True:
             for link in self.links.values():
                 link.start()
             await trio.sleep(1)
+
+    def unserved(self) -> dict[str, str]:
+        """Channels that are configured, and that no plugin serves."""
+        config, names = (
+            self._host.config,
+            [channel.name for channel in self._host.services(Channel)],
+        )
+        known = [found.id for found in config.plugins if found.manifest.get("kind") == "channel"]
+        return {
+            name: f"No running plugin serves channels.{name}."
+            + (did_you_mean(name, [k for k in known if k != name]) or " See: openclaw plugins list")
+            for name, section in config.get("channels", {}).items()
+            if name not in (*names, *NOT_PLATFORMS) and section.get("enabled", True)
+        }
 
     def link_for(self, chat: Chat) -> Link | None:
         return self.links.get((chat.channel, chat.account))

@@ -1,0 +1,1 @@
+"""Shows one message's way through the twelve stages."""
