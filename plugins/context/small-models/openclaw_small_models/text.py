@@ -9,12 +9,10 @@ _MOST_BYTES_A_TOKEN = 6  # English, which packs best, has four to five
 
 
 def short_prompt(sections: Sequence[Section], budget: int) -> tuple[Section, ...]:
-    """Briefs and short sections stay whole; the long ones share what is left equally."""
-    texts = {at: section.brief for at, section in enumerate(sections) if section.brief is not None}
-    budget -= sum(map(_size, texts.values()))
-    rest = sorted(set(range(len(sections))) - set(texts), key=lambda at: _size(sections[at].text))
-    for done, at in enumerate(rest):
-        texts[at] = _beginning(sections[at].text, budget // (len(rest) - done))
+    """Each section's brief, if it has one. Short ones stay whole; long ones share what is left."""
+    texts = [section.text if section.brief is None else section.brief for section in sections]
+    for done, at in enumerate(sorted(range(len(texts)), key=lambda at: _size(texts[at]))):
+        texts[at] = _beginning(texts[at], budget // (len(texts) - done))
         budget -= _size(texts[at])
     return tuple(
         section.model_copy(update={"text": texts[at]})
