@@ -25,6 +25,7 @@ class ToolOptions(typing.TypedDict, total=False):
     aliases: tuple[str, ...]
     repeatable: bool
     guest_safe: bool
+    confined: bool
     timeout: float
     prepare: Callable[[Json], Json]
 

@@ -103,6 +103,7 @@ class Message(Value):
     album: str | None = Field(default=None, description="Messages that share it were sent as one.")
     mentioned: bool = Field(default=False, description="It names the bot, or replies to it.")
     vouched: bool = Field(default=False, description="The surface has itself proved `sender.role`.")
+    untrusted: str = Field(default="", description="Its source, if outside text: `a webhook`.")
     options: Options = Field(default_factory=Options)
     metadata: Json = Field(default_factory=dict, description="Plugins' own facts, by plugin id.")
 
@@ -308,7 +309,8 @@ class Tool(Value):
     group: str | None = Field(default=None, description="Its policy group, such as `fs`.")
     aliases: tuple[str, ...] = ()
     repeatable: bool = Field(default=False, description="Safe to run again after a crash.")
-    guest_safe: bool = False
+    guest_safe: bool = Field(default=False, description="Guests and groups may use it.")
+    confined: bool = Field(default=False, description="It stays within `Confinement.walls`.")
     timeout: float | None = Field(
         default=None, description="Seconds; replaces the `run_tool` deadline."
     )
@@ -448,6 +450,7 @@ class ToolResult(Value):
     text: str = ""
     images: tuple[Image, ...] = ()
     details: Json = Field(default_factory=dict)
+    untrusted: str = Field(default="", description="Its source, if outside text: `a web page`.")
     is_error: bool = False
 
 

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
@@ -13,10 +14,12 @@ from openclaw.config import Config
 if TYPE_CHECKING:
     from openclaw.host import Host
 
-__all__ = ["json_option", "load_config", "show", "table", "wants_json", "with_host"]
+__all__ = ["json_option", "load_config", "printable", "show", "table", "wants_json", "with_host"]
 
 F = TypeVar("F", bound=Callable[..., Any])
 P = ParamSpec("P")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_COLOUR = re.compile(r"(\x1b\[(?:[012]|3\d)m)")
 
 
 def json_option(command: F) -> F:
@@ -35,12 +38,18 @@ def wants_json() -> bool:
     return bool(click.get_current_context().meta.get("openclaw.json"))
 
 
+def printable(text: str) -> str:
+    """With control characters spelt out, so that other people's words cannot drive a terminal."""
+    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text.replace("\r\n", "\n"))
+
+
 def show(data: Any, text: str) -> None:
     """Print `data` for `--json`, and otherwise `text`."""
     if wants_json():
         click.echo(json.dumps(data, indent=2, ensure_ascii=False, default=str))
     elif text:
-        click.echo(text)
+        pieces = _COLOUR.split(text)
+        click.echo("".join(piece if n % 2 else printable(piece) for n, piece in enumerate(pieces)))
 
 
 def table(headings: list[str], rows: list[list[Any]]) -> str:

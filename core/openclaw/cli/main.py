@@ -9,7 +9,7 @@ from typing import Any, NoReturn, cast
 
 import click
 
-from openclaw.cli import load_config
+from openclaw.cli import load_config, printable
 from openclaw.discovery import discover
 from openclaw.errors import ConfigError, OpenClawError, describe, did_you_mean
 from openclaw.loading import import_plugin
@@ -96,7 +96,7 @@ class _Stderr(logging.Handler):
         line = f"{record.levelname.lower()}: {self.format(record)}"
         context = click.get_current_context(silent=True)
         config = context.meta.get("openclaw.config") if context else None
-        click.echo(config.redact(line) if config else line, err=True)
+        click.echo(printable(config.redact(line) if config else line), err=True)
 
 
 def main() -> NoReturn:
@@ -140,5 +140,5 @@ def _fail(error: BaseException) -> NoReturn:
     if "--json" in sys.argv:
         click.echo(json.dumps({"ok": False, "error": {"type": "cli_error", "message": message}}))
     else:
-        click.echo(f"error: {message}", err=True)
+        click.echo(f"error: {printable(message)}", err=True)
     sys.exit(code)

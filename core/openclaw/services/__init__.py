@@ -28,14 +28,41 @@ from openclaw.services.gateway import (
 )
 from openclaw.services.markup import Dialect, Node, Renderer
 from openclaw.services.models import ModelCatalog, ModelSource
+from openclaw.services.sandbox import Confinement, Walls
 from openclaw.services.store import CallRecord, Job, Lease, Store
+from openclaw.services.trust import Approvals, Decision, Trust
 
 __all__ = [
-    "Account", "AccountStatus", "Adapter", "CallRecord", "Capabilities", "Channel", "Channels",
+    "Account",
+    "AccountStatus",
+    "Adapter",
+    "Approvals",
+    "CallRecord",
+    "Caller",
+    "Capabilities",
+    "Channel",
+    "Channels",
     "Command",
-    "Caller", "Gateway", "HealthCheck", "HttpRoute", "RequestError", "RpcCall", "RpcClients",
-    "RpcEvent", "RpcMethod", "read_json",
-    "Job", "Lease", "ModelCatalog", "ModelSource",
-    "Dialect", "Node", "Renderer",
-    "Service", "Store",
-]  # fmt: skip
+    "Confinement",
+    "Decision",
+    "Dialect",
+    "Gateway",
+    "HealthCheck",
+    "HttpRoute",
+    "Job",
+    "Lease",
+    "ModelCatalog",
+    "ModelSource",
+    "Node",
+    "Renderer",
+    "RequestError",
+    "RpcCall",
+    "RpcClients",
+    "RpcEvent",
+    "RpcMethod",
+    "Service",
+    "Store",
+    "Trust",
+    "Walls",
+    "read_json",
+]

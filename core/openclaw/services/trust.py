@@ -1,0 +1,32 @@
+"""Untrusted text, and the owner's approvals."""
+
+from abc import ABC, abstractmethod
+from typing import Literal
+
+from openclaw.services.base import Service
+from openclaw.values import Approval, Ask, ToolCall, Turn
+
+Decision = Literal["allow-once", "allow-always", "deny"]
+
+
+class Trust(Service, ABC):
+    """Remembers which sessions have read text that someone other than the owner wrote."""
+
+    @abstractmethod
+    async def taint(self, turn: Turn) -> str | None:
+        """What the turn's session has read, such as `a web page (example.org)`; else None.
+
+        Put it in the reason of an `Ask`, and in `Message.untrusted` of work that the turn starts.
+        """
+
+
+class Approvals(Service, ABC):
+    """Takes the owner's decisions, from whichever surface."""
+
+    @abstractmethod
+    async def resolve(self, approval_id: str, decision: Decision, *, by: str) -> Approval:
+        """One that is unknown, answered or expired raises `OpenClawError`."""
+
+    @abstractmethod
+    async def is_standing(self, turn: Turn, call: ToolCall, ask: Ask) -> bool:
+        """Whether `allow-always` was given for this very call and binding. Check before asking."""
