@@ -33,7 +33,7 @@ _TYPES = {
     ".flac": "audio/flac", ".m4a": "audio/mp4", ".md": "text/markdown", ".oga": "audio/ogg",
     ".ogg": "audio/ogg", ".opus": "audio/ogg", ".webp": "image/webp",
 }  # fmt: skip
-_Check = Callable[[Path, os.stat_result], None]
+_Check = Callable[[Path, Path, os.stat_result], None]
 
 
 class _Refusal(Exception):
@@ -51,8 +51,8 @@ async def attach(host: Host, turn: Turn, source: str, chat: Chat | None = None) 
             raise _Refusal("files on this computer are sent only in the owner's direct chats")
         return turn.workspace / _at_home(host.config, path)
 
-    def check(opened: Path, facts: os.stat_result) -> None:
-        _check_place(host.config, turn, opened, facts)
+    def check(named: Path, opened: Path, facts: os.stat_result) -> None:
+        _check_place(host.config, turn, named, opened, facts)
 
     chat = chat or turn.message.options.deliver_to or turn.message.chat
     return await _attach(host, source, chat, locate, check)
@@ -86,7 +86,9 @@ async def _attach(
     except FileNotFoundError:
         cause = "there is no such file. Check the path"
     except OSError as error:
-        cause = f"{(error.strerror or str(error)).lower()}. Check the path and its permissions"
+        cause = (
+            f"{(error.strerror or str(error)).lower()}. Check its permissions and the free space"
+        )
     except ValueError:
         cause = "that is neither a path nor a URL. Check how it is written"
     except _Refusal as refusal:
@@ -129,7 +131,9 @@ def _looks_public(hostname: str) -> bool:
     return address.is_global and not address.is_multicast
 
 
-def _check_place(config: Config, turn: Turn, opened: Path, facts: os.stat_result) -> None:
+def _check_place(
+    config: Config, turn: Turn, named: Path, opened: Path, facts: os.stat_result
+) -> None:
     own = config.get(("agents", "entries", turn.agent, "tools", "fs", "workspaceOnly"))
     confined = config.get("tools.fs.workspaceOnly") if own is None else own
     if confined and not any(_same(folder, turn.workspace) for folder in opened.parents):
@@ -138,7 +142,7 @@ def _check_place(config: Config, turn: Turn, opened: Path, facts: os.stat_result
     if (
         opened.is_relative_to("/proc")  # it has our environment
         or _same(opened, config.path)
-        or _is_state(opened, config.state_dir, open_folders)
+        or any(_is_state(path, config.state_dir, open_folders) for path in (named, opened))
         or (facts.st_nlink > 1 and _has_name_in_state(facts, config.state_dir, open_folders))
     ):
         raise _Refusal("OpenClaw's own files may hold secrets, so they are never sent")
@@ -183,7 +187,7 @@ def _copy(path: Path, copies: Path, megabytes: float, check: _Check | None) -> A
         if not stat.S_ISREG((facts := os.fstat(descriptor)).st_mode):
             raise _Refusal("it is not a regular file. Name one file, or an archive")
         if check:
-            check(_opened_path(descriptor), facts)
+            check(Path(os.path.normpath(path)), _opened_path(descriptor), facts)
         name = os.fsencode(path.name).decode(errors="replace")
         copy = Path(tempfile.mkdtemp(dir=copies)) / name
         try:

@@ -6,7 +6,8 @@ from collections.abc import AsyncIterator, Sequence
 import trio
 
 from openclaw import Chat, Host, Part, Reply, hookimpl
-from openclaw.services import Capabilities, Channels, Dialect, Renderer, Service
+from openclaw.errors import describe
+from openclaw.services import Channels, Dialect, Renderer, Service
 
 from .markdown import Markdown
 from .telegram import TelegramHtml
@@ -23,29 +24,28 @@ class MarkupRenderer(Renderer):
         channels = self._host.services(Channels)
         if not (capabilities := channels[0].capabilities(chat) if channels else None):
             return [Part(chat=chat, **dict(reply))]
-        dialect = self._dialect(capabilities)
         settings = self._host.config.for_account(chat.channel, chat.account)
 
-        def work() -> list[Part]:
+        def write_in(dialect: Dialect) -> list[Part]:
             from .parts import make_parts
 
             return make_parts(reply, chat, capabilities, dialect, settings)
 
-        return await trio.to_thread.run_sync(work, abandon_on_cancel=True)
-
-    def _dialect(self, capabilities: Capabilities) -> Dialect:
         name = capabilities.markup
-        for dialect in self._host.services(Dialect):
-            if dialect.name == name:
-                return dialect
+        if dialect := next((d for d in self._host.services(Dialect) if d.name == name), None):
+            try:
+                return await trio.to_thread.run_sync(write_in, dialect, abandon_on_cancel=True)
+            except Exception as error:
+                cause = self._host.config.redact(describe(error))
+                self._warn_once(name, f"failed ({cause})", "Report it to its plugin's author.")
+        else:
+            self._warn_once(name, "is offered by no plugin", "See: openclaw plugins list")
+        return await trio.to_thread.run_sync(write_in, Dialect(), abandon_on_cancel=True)
+
+    def _warn_once(self, name: str, fault: str, remedy: str) -> None:
         if name not in self._warned_of:
             self._warned_of.add(name)
-            log.warning(
-                'No plugin offers the markup "%s", so replies go out as plain text. '
-                "See: openclaw plugins list",
-                name,
-            )
-        return Dialect()
+            log.warning('The markup "%s" %s, so plain text is sent. %s', name, fault, remedy)
 
 
 @hookimpl

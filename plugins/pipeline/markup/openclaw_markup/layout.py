@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from markdown_it.token import Token
 
@@ -13,7 +13,7 @@ from .parser import parser
 
 STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
 CHECK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
-LANGUAGE = re.compile(r"[\w+#.-]{1,32}")
+LANGUAGE = re.compile(r"[\w+#.-]{1,32}", re.ASCII)
 BLANK_LINE = "\n\n"
 
 
@@ -29,10 +29,7 @@ class Layout:
 
     def read(self, markdown: str) -> Draft:
         tokens = parser().parse(markdown)
-        if self._table_style != "off":
-            self._note_labels(tokens)
-        else:  # a table is then left as written, so its references need their definitions
-            self._note_labels([t for at, t in enumerate(tokens) if tokens[at - 1].tag != "td"])
+        self._used_labels = {*self._labels(tokens)}
         numbered = enumerate(tokens)
         for at, token in numbered:
             if token.type == "table_open":
@@ -42,9 +39,11 @@ class Layout:
                 self._block(token, tokens[at + 1 : at + 3])
         return self._draft
 
-    def _note_labels(self, tokens: Sequence[Token]) -> None:
-        children = (child for token in tokens for child in token.children or ())
-        self._used_labels = {child.meta["label"] for child in children if "label" in child.meta}
+    def _labels(self, tokens: Sequence[Token]) -> Iterator[str]:
+        """Those of the references that become links. In a table left as written, none does."""
+        for opener, token in pairwise(tokens):
+            if self._table_style != "off" or opener.tag not in ("th", "td"):
+                yield from (c.meta["label"] for c in token.children or () if "label" in c.meta)
 
     @property
     def _path(self) -> Path:

@@ -1,12 +1,13 @@
 """markdown-it, with rules for the places where it would lose or change what was written."""
 
 import re
+import unicodedata
 from functools import cache
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, paragraph
 from markdown_it.rules_block.table import escapedSplit, getLine, table
-from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline import StateInline, emphasis
 
 MAX_DEPTH = 24
 ADDRESS_TAIL = re.compile(r"://[^\s<>\[\]`*\\]*[^\s<>\[\]`*\\_~.,;:!?)'\"]")
@@ -28,6 +29,7 @@ def parser() -> MarkdownIt:
     made.block.ruler.at("table", _table_with_every_cell, {"alt": ["paragraph", "reference"]})
     made.block.ruler.before("table", "too_deep", _too_deep)
     made.inline.ruler.before("text", "bare_address", _bare_address)
+    made.inline.ruler.before("emphasis", "asterisks", _asterisks)
     return made
 
 
@@ -57,10 +59,24 @@ def _table_with_every_cell(state: StateBlock, start: int, end: int, silent: bool
 
 def _bare_address(state: StateInline, silent: bool) -> bool:
     """The underscores in `https://host/__init__.py` are not emphasis."""
-    found = ADDRESS_TAIL.match(state.src, state.pos, state.posMax)
-    if not found or not state.src.endswith(("http", "https"), 0, state.pos):
+    after_scheme = state.src.endswith(("http", "https"), 0, state.pos)
+    if not (after_scheme and (found := ADDRESS_TAIL.match(state.src, state.pos, state.posMax))):
         return False
     if not silent:
         state.pending += found[0]
     state.pos = found.end()
+    return True
+
+
+def _asterisks(state: StateInline, silent: bool) -> bool:
+    """`2*3*4` is a product. Chinese and Japanese have no space to put after `**Note:**`."""
+    start, known = state.pos, len(state.delimiters)
+    if state.src[start] != "*" or not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[start - 1 : start] or " ", state.src[state.pos : state.pos + 1] or " "
+    for mark in state.delimiters[known:]:
+        if before.isdecimal() and after.isdecimal():
+            mark.open = mark.close = False
+        elif any(unicodedata.east_asian_width(side) in "WF" for side in (before, after)):
+            mark.open, mark.close = not after.isspace(), not before.isspace()
     return True

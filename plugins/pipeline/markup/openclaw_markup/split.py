@@ -23,6 +23,8 @@ LEAST_FILL = 1 / 3
 class Splitter:
     def __init__(self, document: Document, budget: Budget) -> None:
         self._document, self._text, self._budget = document, document.text, budget
+        self._reach = budget.capabilities.limit + len("\n\n")
+        """No more of the text can go into one message, counting the gap that is not sent."""
 
     def messages(self, *, block_by_block: bool) -> Iterator[Node]:
         edges = [0, *(self._document.blocks if block_by_block else ()), len(self._text)]
@@ -46,7 +48,7 @@ class Splitter:
         return self._document.tree(start, start + len(shown)) if shown.strip() else None
 
     def _fits(self, start: int, end: int) -> bool:
-        if end - start > self._budget.capabilities.limit + 2:  # the gap after it is not sent
+        if end - start > self._reach:
             return False
         message = self._message(start, end)
         return message is None or self._budget.fits(message)
@@ -54,7 +56,7 @@ class Splitter:
     def _cut(self, start: int, stop: int) -> int:
         if self._fits(start, stop):
             return stop
-        ends = range(start + 1, min(stop, start + self._budget.capabilities.limit + 2))
+        ends = range(start + 1, min(stop, start + self._reach + 1))
         furthest = start + bisect_right(ends, False, key=lambda end: not self._fits(start, end))
         candidates = self._candidates(start, furthest, stop)
         return next((end for end in candidates if self._fits(start, end)), start + 1)
@@ -69,14 +71,23 @@ class Splitter:
                 continue
             if end >= least or self._fits(end, self._block_end(end, blocks, stop)):
                 yield end
-        ends = (start + found.end() for found in GRAPHEME.finditer(window))
-        whole = {end for end in ends if end <= furthest}
+        graphemes = {start + found.end() for found in GRAPHEME.finditer(window)} - {furthest + 1}
         for boundary in (LINE, SENTENCE, WORD):
-            for end in reversed([start + found.end() for found in boundary.finditer(window)]):
-                if end >= least and end in whole and not document.is_in("marker", end - 1):
-                    yield end
-        yield from sorted(whole, reverse=True)
+            found_ends = (start + found.end() for found in boundary.finditer(window))
+            ends = [e for e in found_ends if e in graphemes and not document.is_in("marker", e - 1)]
+            yield from (end for end in reversed(ends) if end >= least)
+            if ends and self._spares_what_follows(ends[-1], boundary, stop):
+                yield ends[-1]
+        yield from sorted(graphemes, reverse=True)
         yield from range(furthest, start, -1)
+
+    def _spares_what_follows(self, cut: int, boundary: regex.Pattern[str], stop: int) -> bool:
+        """A long address, or a line of code or of a table, is worth a short message before it."""
+        rigid = self._document.is_in("pre", cut) or self._document.is_in("table", cut)
+        if not (boundary is WORD or (boundary is LINE and rigid)):
+            return False
+        following = boundary.search(self._text, cut, min(stop, cut + self._reach + 1))
+        return self._fits(cut, following.end() if following else stop)
 
     def _block_end(self, start: int, blocks: Sequence[int], stop: int) -> int:
         for ends in (blocks, self._document.blocks):

@@ -9,7 +9,8 @@ from openclaw.services import Dialect, Node
 
 MAX_ENTITIES = 100
 STYLES = {"bold": ("<b>", "</b>"), "italic": ("<i>", "</i>"), "strike": ("<s>", "</s>")}
-SAFE_ADDRESS = re.compile(r"(https?://[^\s/?#]|mailto:|tel:)[^\s\x00-\x1f]*", re.I)
+# Any other address is written out: `tg://user` would ping, and Telegram drops links it cannot read.
+SAFE_ADDRESS = re.compile(r"https?://[\w-]+\.[\w-][^\s\x00-\x1f]*", re.I)
 EMPTY_STYLE = re.compile(r"<([bis])></\1>")
 
 

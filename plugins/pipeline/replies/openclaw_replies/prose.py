@@ -5,7 +5,7 @@ The Markdown parser cannot do this: what is removed here must not open or close 
 
 import re
 
-FENCE = re.compile(r"([ \t>]*)(?:(?:[-*+]|\d{1,9}[.)])[ \t]+)?(`{3,}(?!.*`)|~{3,})")
+FENCE = re.compile(r"([ \t>]*)(?:(?:[-*+]|\d{1,9}[.)])[ \t]+)?(`{3,}+(?!.*`)|~{3,})")
 BACKTICKS = re.compile(r"`+")
 
 

@@ -7,6 +7,8 @@ from .reasoning import without_reasoning
 from .tokens import is_silence, take_all_well, take_media, take_tags
 
 LONGEST_ALL_WELL = 300
+MARGIN = re.compile(r"\A(?:\s*\n)?(?: (?=\S))?")
+"""Blank lines and a lone space. More than that may be the indentation of code."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +30,7 @@ def read(
     text, tags = take_tags(answer.text, partial)
     text, media = take_media(text, partial)
     text, all_well = take_all_well(text, partial)
-    text = re.sub(r"\A\s*\n", "", text.rstrip())
+    text = MARGIN.sub("", text.rstrip())
     nothing_to_report = heartbeat and (partial or (all_well and len(text) <= LONGEST_ALL_WELL))
     silent = is_silence(text, partial) or nothing_to_report
     return Reading(

@@ -31,8 +31,8 @@ def without_reasoning(text: str, *, partial: bool, opener_optional: bool) -> Ans
         elif partial and not first:
             return Answer("", False)
     while tag := prose.find(at, starts_line=answer.starts_line):
-        if _depth(tag) < 0:
-            lacked_opener = True
+        if _depth(tag) < 0:  # all since the last tag was reasoning
+            lacked_opener = lacked_opener or at == 0
         else:
             answer.add(text[at : tag.start()])
         at = _reasoning_end(text, tag.end(), partial) if _depth(tag) > 0 else tag.end()

@@ -45,15 +45,19 @@ def take_media(text: str, partial: bool) -> tuple[str, list[str]]:
 
 def take_all_well(text: str, partial: bool) -> tuple[str, bool]:
     """`HEARTBEAT_OK` counts as the first or the last word."""
-    if not text.strip():
-        return text, False
-    last = text.rsplit(maxsplit=1)[-1]
+    last = _first_word(text[::-1])[::-1]
     word = last.strip(ORNAMENTS)
     if at_end := ALL_WELL.startswith(word) if partial else word == ALL_WELL:
         text = text.rstrip().removesuffix(last)
-    first, *others = text.split(maxsplit=1) or [""]
-    at_start = first.strip(ORNAMENTS) == ALL_WELL
-    return "".join(others) if at_start else text, at_start or at_end
+    first = _first_word(text)
+    if at_start := first.strip(ORNAMENTS) == ALL_WELL:
+        text = text.lstrip().removeprefix(first).lstrip()
+    return text, at_start or at_end
+
+
+def _first_word(text: str) -> str:
+    """In ASCII, as Chinese and Japanese put no space beside it."""
+    return found[1] if (found := re.match(r"\s*([!-~]+)", text)) else ""
 
 
 def is_silence(text: str, partial: bool) -> bool:
