@@ -32,6 +32,8 @@ def discover(config: "Config | None", data: dict[str, Any]) -> list[Found]:
                 stronger.overrides.append(f"{found.origin}: {found.location}")
             else:
                 found.off_because = found.off_because or _why_off(found, data)
+                if stronger:
+                    found.overrides = [f"{stronger.location}, as {_excluded(stronger, data)}"]
                 chosen[found.id] = found
     return list(chosen.values())
 

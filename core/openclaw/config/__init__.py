@@ -217,9 +217,13 @@ class Config:
         """The path of every value that no enabled plugin reads. Guards refuse on these."""
         return [at for keys in self._unclaimed for at, _ in leaves(lookup(self._data, keys), keys)]
 
+    @cached_property
+    def _problems(self) -> list[Problem]:
+        return problems.find(self)
+
     def check(self) -> list[Problem]:
         """Errors, then warnings and notes."""
-        return problems.find(self)
+        return list(self._problems)
 
     # Changes
 

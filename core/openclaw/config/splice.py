@@ -32,7 +32,7 @@ def splice(text: str, keys: Keys, value: Any, mount: Keys = ()) -> str:
                 f"{join(mount + keys[:depth])} is not an object. Set it as a whole instead."
             )
         for inner in reversed(keys[depth + (opener in "{[") :]):
-            value = {inner: value}
+            value = [value] if inner == "0" else {inner: value}
         if opener in "{[":
             return _insert(text, node, key if opener == "{" else None, value, newline)
         break

@@ -143,8 +143,11 @@ class Environment:
         except BaseException:
             now = _installed()
             new = [k for k in changes & now.keys() if now[k].read_text("RECORD") != records.get(k)]
-            for file in (file for key in new for file in _files(now[key])):
+            for file in [file for key in new for file in _files(now[key])]:
                 file.unlink(missing_ok=True)
+                shutil.rmtree(file.parent / "__pycache__", ignore_errors=True)
+                with suppress(OSError):  # an empty folder would still import
+                    os.removedirs(file.parent)
             for entry in set(self._site.iterdir()) - entries:  # also what was cut short
                 shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
             for file, copy in copies.items():

@@ -33,7 +33,7 @@ def install(source: str, link: bool, force: bool) -> None:
 
     A plugin runs with all your rights: install only what you trust.
     """
-    config, path = load_config(), Path(os.path.abspath(os.path.expanduser(source)))  # noqa: PTH100, PTH111
+    config, path = load_config(), Path(os.path.normpath(Path(source).expanduser().absolute()))
     project = any((path / name).is_file() for name in ("pyproject.toml", "setup.py"))
     loose = source and path.exists() and not project and not source.endswith(_ARCHIVES)
     if link and not (loose or project):
@@ -69,7 +69,7 @@ def uninstall(name: str, force: bool) -> None:
     else:
         slots = children(config.get("plugins.slots"))
         stale: list[Keys] = [("plugins", "slots", slot) for slot, holder in slots if holder == name]
-        if set(config.get(("plugins", "entries", name), ())) == {"enabled"}:
+        if config.get(("plugins", "entries", name)) in ({"enabled": True}, {"enabled": False}):
             stale.append(("plugins", "entries", name))
         config = config.edit(dict.fromkeys(stale)) if stale else config
         notes += consequences(config, found)
@@ -127,6 +127,8 @@ def _put_away(config: Config, path: Path) -> list[str]:
 def _install_package(config: Config, source: str, *, link: bool, force: bool) -> list[str]:
     from openclaw.cli.plugins.environment import Environment
 
+    if sys.stderr.isatty():
+        click.echo("Resolving, installing and trying it...", err=True)
     with Environment.open() as environment:
         package = environment.fetch(source, force=force)
         changes = environment.resolve(package, source, editable=link)
