@@ -117,7 +117,7 @@ def _message(body: Any) -> str:
         return _message(body[0])
     if isinstance(body, dict):
         inner = next((body[k] for k in ("error", "message", "detail", "msg") if body.get(k)), None)
-        return _message(inner) if inner else json.dumps(body)
+        return _message(inner)
     text = str(body or "").encode(errors="replace").decode()
     title = re.search(r"<title>(.*?)</title>", text, re.I | re.S)  # a proxy's error page
     return title[1] if title else text

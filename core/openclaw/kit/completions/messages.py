@@ -15,15 +15,15 @@ NOTHING = "(empty)"
 
 
 def render_history(
-    request: ModelRequest, *, images_in_results: bool, signatures: str | None
+    request: ModelRequest, *, images_in_results: bool, reasoning_for: str | None
 ) -> list[Json]:
-    """With `signatures` None, no reasoning is handed back."""
+    """With `reasoning_for` None, no reasoning is handed back."""
     model, messages = request.model, list[Json]()
     for role, run in groupby(request.history, key=lambda entry: entry.role):
         entries = list(run)
         if role == "assistant":
             spoken = (entry for entry in entries if entry.text.strip() or entry.calls)
-            messages += [_assistant(entry, model, signatures) for entry in spoken]
+            messages += [_assistant(entry, model, reasoning_for) for entry in spoken]
         elif role != "tool":
             messages += [_user(entry, model) for entry in entries]
         elif model.compat.get("supportsTools", True):
@@ -33,12 +33,14 @@ def render_history(
     return messages
 
 
-def mark_for_cache(messages: Sequence[Json], *, long: bool) -> None:
+def mark_for_cache(messages: Sequence[Json], reader: str, *, long: bool) -> None:
     marker = {"type": "ephemeral", "ttl": "1h"} if long else {"type": "ephemeral"}
     for message in messages:
-        if isinstance(message["content"], str):
-            message["content"] = [_text(message["content"])]
-        if message["content"]:
+        if message["role"] == "tool" and reader == "litellm":
+            message["cache_control"] = marker  # Anthropic wants it on the result, not inside
+        elif isinstance(message["content"], str):
+            message["content"] = [_text(message["content"]) | {"cache_control": marker}]
+        elif message["content"]:
             message["content"][-1]["cache_control"] = marker
 
 
@@ -49,7 +51,7 @@ def _user(entry: Entry, model: Model) -> Json:
     return {"role": "user", "content": _content(parts)}
 
 
-def _assistant(entry: Entry, model: Model, signatures: str | None) -> Json:
+def _assistant(entry: Entry, model: Model, reasoning_for: str | None) -> Json:
     if not model.compat.get("supportsTools", True):
         told = [f"[Called {call.name} with {_arguments(call)}]" for call in entry.calls]
         return {"role": "assistant", "content": "\n\n".join(filter(None, [entry.text, *told]))}
@@ -65,8 +67,8 @@ def _assistant(entry: Entry, model: Model, signatures: str | None) -> Json:
         ]
     if model.compat.get("requiresReasoningContentOnAssistantMessages"):
         message["reasoning_content"] = ""
-    if signatures and entry.model == model.ref:
-        replay(entry, message, signatures)
+    if reasoning_for and entry.model == model.ref:
+        replay(entry, message, reasoning_for)
     return message
 
 

@@ -71,7 +71,7 @@ def call_signature(call: Json) -> str | None:
     return signature
 
 
-def replay(entry: Entry, message: Json, signatures: str) -> None:
+def replay(entry: Entry, message: Json, reader: str) -> None:
     """Add the entry's reasoning to its message, for the model that made it."""
     for block in entry.content:
         if not (isinstance(block, Thinking) and block.signature):
@@ -80,7 +80,7 @@ def replay(entry: Entry, message: Json, signatures: str) -> None:
             message[ECHO] = block.text
         elif block.signature.startswith("[{"):
             message["reasoning_details"] = json.loads(block.signature)
-        elif signatures == "litellm":
+        elif reader == "litellm":
             message.setdefault("thinking_blocks", []).append(
                 {"type": "redacted_thinking", "data": block.signature}
                 if block.redacted
@@ -88,7 +88,7 @@ def replay(entry: Entry, message: Json, signatures: str) -> None:
             )
     for call, sent in zip(entry.calls, message.get("tool_calls", ()), strict=True):
         signed = {"thought_signature": call.signature}
-        if call.signature and signatures == "litellm":
+        if call.signature and reader == "litellm":
             sent["provider_specific_fields"] = signed
         elif call.signature:
             sent["extra_content"] = {"google": signed}

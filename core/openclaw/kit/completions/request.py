@@ -17,8 +17,8 @@ class Dialect:
     """Mark the system prompt and the last message for Anthropic's prompt cache."""
     images_in_results: bool = False
     """A tool's result can hold images. Otherwise they follow in a user's message."""
-    signatures: Literal["openai", "litellm"] = "openai"
-    """How signed reasoning is handed back."""
+    reader: Literal["server", "litellm"] = "server"
+    """litellm has fields of its own for signed reasoning and cache markers."""
     max_tokens_field: str = "max_tokens"
 
 
@@ -42,11 +42,11 @@ def build_body(
     history = render_history(
         request,
         images_in_results=dialect.images_in_results,
-        signatures=dialect.signatures if replay_reasoning else None,
+        reasoning_for=dialect.reader if replay_reasoning else None,
     )
     retention = model.compat.get("cacheRetention", "short")
     if dialect.cache_markers and retention != "none":
-        mark_for_cache([*system, *history[-1:]], long=retention == "long")
+        mark_for_cache([*system, *history[-1:]], dialect.reader, long=retention == "long")
     return body | {"messages": [*system, *history]}
 
 

@@ -27,7 +27,7 @@ async def read_keys(config: Config, model: Model) -> dict[SecretStr | None, str]
         try:
             key = (await config.secret(written) or "").strip()
         except ConfigError as error:
-            problems.append(str(error))
+            problems.append(str(error) if place in str(error) else f"{place}: {error}")
             continue
         if key and key.isascii() and key.isprintable():
             keys.setdefault(SecretStr(key), place)

@@ -50,11 +50,16 @@ async def route_for(model: Model, table: Table) -> str | None:
     raise ModelError(f"{section} has no address. Set its baseUrl", kind="invalid")
 
 
+def is_claude(route: str, model: Model) -> bool:
+    """Or a model that is served in Anthropic's format."""
+    hosted = route.startswith(("bedrock", "vertex_ai")) and "claude" in model.id
+    return route == "anthropic" or hosted
+
+
 def dialect(route: str, model: Model) -> Dialect:
-    family = route.split("/")[0]
-    hosts_claude = family in ("bedrock", "openrouter", "vertex_ai") and "claude" in model.id
+    claude = is_claude(route, model)
     return Dialect(
-        cache_markers=family == "anthropic" or hosts_claude,
-        images_in_results=family == "anthropic",
-        signatures="litellm",
+        cache_markers=claude or (route == "openrouter" and model.id.startswith("anthropic/")),
+        images_in_results=claude,
+        reader="litellm",
     )

@@ -83,7 +83,10 @@ def _model(provider: str, model_id: str, entry: dict[str, Any]) -> Model:
         reasoning=bool(entry.get("supports_reasoning")),
         images=bool(entry.get("supports_vision")),
         price=_price(entry),
-        compat={"reasoningEffortMap": efforts} if (efforts := _efforts(entry)) else {},
+        compat={
+            "reasoningEffortMap": _efforts(entry),
+            "adaptiveThinking": bool(entry.get("supports_adaptive_thinking")),
+        },
     )
 
 

@@ -5,12 +5,14 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
-from openclaw import ModelError, ModelRequest
+from openclaw import Model, ModelError, ModelRequest
 from openclaw.kit.completions import Receive, classify
 
 from .process import Worker
+from .routes import is_claude
 
 Json = dict[str, Any]
 LONGEST_CALL = 7200  # the idle timeout is what ends a silent call
@@ -31,8 +33,8 @@ async def send(
     arguments = body | _connection(route, env, request)
     if "reasoning_effort" in body and request.model.api == "openai-completions":
         arguments["allowed_openai_params"] = ["reasoning_effort"]
-    if route == "anthropic" and "reasoning_effort" in body:
-        arguments["reasoning_effort"] = _affordable(body["reasoning_effort"], body)
+    if is_claude(route, request.model) and "reasoning_effort" in body:
+        arguments["reasoning_effort"] = _effort_for_claude(body, request.model)
     if route == "ollama_chat" and request.model.context_window:
         arguments.setdefault("num_ctx", request.model.context_window)  # or it cuts in silence
     with worker.call({"arguments": arguments, "facts": _facts(route, request)}) as answers:
@@ -45,8 +47,15 @@ async def send(
     raise worker.crash()
 
 
-def _affordable(effort: str, body: Json) -> str | None:
-    """Anthropic refuses a thinking budget that leaves no room for the answer."""
+def _effort_for_claude(body: Json, model: Model) -> str | None:
+    """Thinking on a budget cannot begin amid tool calls, and must leave room for the answer."""
+    effort: str = body["reasoning_effort"]
+    if model.compat.get("adaptiveThinking"):
+        return effort
+    this_turn = takewhile(lambda message: message["role"] != "user", reversed(body["messages"]))
+    answers = [message for message in this_turn if message["role"] == "assistant"]
+    if answers and "thinking_blocks" not in answers[-1]:
+        return None
     room = body.get("max_tokens", math.inf)
     if _THINKING_BUDGETS.get(effort, 0) < room:
         return effort
@@ -78,7 +87,8 @@ def _facts(route: str, request: ModelRequest) -> Json:
     model, family = request.model, route.split("/")[0]
     if route not in ("anthropic", "gemini", "ollama_chat", "openai/responses"):
         return {}
-    facts = {
+    return {
+        "key": f"{family}/{model.id}",
         "litellm_provider": family,
         "mode": "chat",
         "supports_function_calling": True,
@@ -86,7 +96,6 @@ def _facts(route: str, request: ModelRequest) -> Json:
         "supports_reasoning": model.reasoning,
         "supports_vision": model.images,
     }
-    return {model.id if family in ("anthropic", "openai") else f"{family}/{model.id}": facts}
 
 
 def _as_from_the_server(chunk: Json, route: str) -> Json:
@@ -108,7 +117,7 @@ def _failure(request: ModelRequest, error: Json) -> ModelError:
             f"cannot reach the server. Check the network, that it is running, and {setting}",
             kind="unavailable",
         )
-    body: Any = {"message": message}
-    with suppress(ValueError):
-        body = json.JSONDecoder().raw_decode(message, message.index("{"))[0]
-    return classify(request, error["status"], body | {"as": error["type"]}, error["headers"])
+    body = {"message": message.removesuffix("b''"), "exception": error["type"]}
+    with suppress(ValueError):  # what the server said, inside litellm's own words
+        body |= json.JSONDecoder().raw_decode(message, message.index("{"))[0]
+    return classify(request, error["status"], body, error["headers"])

@@ -29,7 +29,6 @@ def load_litellm() -> Any:
         "disable_hf_tokenizer_download": True,
         "disable_token_counter": True,  # it would pass guesses off as the provider's counts
         "drop_params": True,
-        "modify_params": True,  # such as thinking, amid tool calls that another model began
         "REPEATED_STREAMING_CHUNK_LIMIT": 10**9,
     }
     for name, value in settings.items():
@@ -45,6 +44,12 @@ def load_litellm() -> Any:
 
     httpx.AsyncClient.send = watched_send  # type: ignore[method-assign,assignment]
     return litellm
+
+
+def add_if_unknown(table: Json, facts: Json) -> None:
+    provider, _, model_id = facts["key"].partition("/")
+    if table.get(model_id, {}).get("litellm_provider") != provider:
+        table.setdefault(facts["key"], facts)
 
 
 async def stream(litellm: Any, arguments: Json, say: Say) -> bool:
@@ -111,8 +116,8 @@ class Server:
             self.say(number, "error", describe(error))
 
     async def call(self, arguments: Json, facts: Json, say: Say) -> None:
-        for name, about in facts.items():
-            self.litellm.model_cost.setdefault(name, about)
+        if facts:
+            add_if_unknown(self.litellm.model_cost, facts)
         server = arguments.get("api_base"), arguments["model"]
         streaming = arguments["stream"] and server not in self.never_streaming
         if streaming and await stream(self.litellm, arguments, say):
