@@ -235,8 +235,8 @@ async def cancelling(chat, provider, wire, witness):
         finally:
             closed.set()
 
-    hanging = Response(endless(), headers={"Content-Type": "text/event-stream"})
-    provider.will(hanging, wire.events(START, *words("Past"), *ending()))
+    # Only the server holds the generator, so it is closed when a write fails.
+    provider.will(Response(endless()), wire.events(START, *words("Past"), *ending()))
     turn = await chat.say("Hi", model=CLAUDE, session="agent:main:slow")
     await until(lambda: provider.requests)
     assert (await chat.ask("Hi", model=CLAUDE, session="quick")).reply.text == "Past"

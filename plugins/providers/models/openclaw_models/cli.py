@@ -44,7 +44,7 @@ def models() -> None:
 @agent_option
 @with_host
 async def list_models(host: Host, provider: str | None, agent: str | None) -> None:
-    """List the models that are configured or ready, and may be picked."""
+    """List the models that may be picked."""
     choices, catalog = _choices(agent or host.config.default_agent), Catalog(host)
     found = await catalog.models(choices.agent)
     chain = []

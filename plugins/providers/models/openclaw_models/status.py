@@ -14,7 +14,7 @@ class KeyStatus(NamedTuple):
 
     @property
     def summary(self) -> str:
-        return "; ".join([*self.keys, *self.problems]) or "none is set, and none is asked for"
+        return "; ".join([*self.keys, *self.problems]) or "none is set"
 
 
 async def key_status(config: Config, model: Model) -> KeyStatus:
