@@ -71,6 +71,7 @@ def examine(found: Found) -> Found:
         return found
     if location is None:
         found.error = f"its module {found.entry_point} is missing; install it again"
+        found.manifest = {"guard": True}  # it may have been one
     elif (location / "plugin.json").is_file():
         _read_manifest(found, location / "plugin.json")
     if location and not found.has_manifest:

@@ -104,5 +104,9 @@ def test_a_project_is_installed_from_git_or_linked(claw, venv, commit):
     (folder.parent / "pyproject.toml").write_text(PROJECT)
     claw.cli("plugins", "install", commit(folder.parent))
     assert listed(claw)["mine"]["source"] == str(venv.site / "mine")
-    claw.cli("plugins", "install", "project", "--link", "--force")
+    done = claw.cli("plugins", "install", "project", "--link", "--force", "--json")
+    assert json.loads(done.stdout)["notes"] == []
     assert listed(claw)["mine"]["source"] == str(folder)
+    folder.rename(claw.home / "moved")
+    lost = listed(claw)["mine"]
+    assert (lost["status"], lost["guard"]) == ("error", True)

@@ -6,6 +6,7 @@ import logging
 import os
 import re
 import shutil
+import site
 import subprocess
 import sys
 import sysconfig
@@ -32,6 +33,12 @@ class Package(NamedTuple):
     key: str
     """The name as an index compares it."""
     version: str
+
+
+class _ToolFailed(OpenClawError):
+    def __init__(self, tool: str, gist: str) -> None:
+        super().__init__(f"{tool} failed: {gist}. OPENCLAW_DEBUG=1 shows all that it said.")
+        self.gist = gist
 
 
 class Environment:
@@ -95,16 +102,21 @@ class Environment:
             plan = self._install(
                 source, editable, "--dry-run", *([] if self._uv else ["--report", "plan.json"])
             )
-        except OpenClawError as error:
-            named = {canonicalize_name(word) for word in re.findall(r"\w[\w.-]*", str(error))}
-            self._refuse_reserved(re.findall(r"([\w-]+)<0\b(?!\.\d)", str(error)))
-            rivals = {
+        except _ToolFailed as error:
+            self._refuse_reserved(re.findall(r"([\w-]+)<0\b(?!\.\d)", error.gist))
+            named = {canonicalize_name(word) for word in re.findall(r"\w[\w.-]*", error.gist)}
+            rivals = [
                 f"{who} needs {need.name}{need.specifier}"
-                for who, need in needs
+                for who, need in sorted(needs, key=lambda pair: "openclaw" not in pair[0])
                 if need.specifier and canonicalize_name(need.name) in named
-            }
-            hint = f" Here, {'; '.join(sorted(rivals)[:5])}. Try another version." * bool(rivals)
-            raise OpenClawError(f"{error}{hint}") from None
+            ]
+            if not (rivals and "depends on" in error.gist):
+                raise
+            wish = re.split(r" The user requested|\. And because you require", error.gist)[0]
+            raise OpenClawError(
+                f"It conflicts with what is installed: {wish}; here, "
+                f"{' and '.join(rivals[:3])}. Try another version of the plugin."
+            ) from None
         if self._uv:
             names = re.findall(r"^ [-+~] ([\w.-]+)", plan, re.M)
         else:
@@ -118,6 +130,8 @@ class Environment:
         if package.key in self.before:  # or the same version would count as satisfied
             self._run("uninstall", package.key)
         self._install(source, editable)
+        site.addsitedir(str(self._site))  # a link is a .pth file, which this process has not read
+        importlib.invalidate_caches()
 
     def uninstall(self, name: str, *, force: bool) -> None:
         key = canonicalize_name(name)
@@ -198,10 +212,7 @@ class Environment:
         )  # fmt: skip
         log.debug("%s", done.stdout)
         if done.returncode:
-            raise OpenClawError(
-                f"{'uv' if self._uv else 'pip'} failed: {_gist(done.stdout)}. "
-                "OPENCLAW_DEBUG=1 shows all that it said."
-            )
+            raise _ToolFailed("uv" if self._uv else "pip", _gist(done.stdout))
         return done.stdout
 
 
