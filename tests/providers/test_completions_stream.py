@@ -1,8 +1,9 @@
 import json
 
 import pytest
+import trio
 
-from openclaw import Entry, Model, ModelRequest, Price, Text, Thinking, Usage
+from openclaw import Entry, Model, ModelError, ModelRequest, Price, Text, Thinking, Usage
 from openclaw.kit.completions import build_body, complete
 
 REQUEST = ModelRequest(
@@ -152,3 +153,19 @@ async def test_each_token_is_counted_once_and_priced(wire, counts, expected):
 async def test_without_counts_no_cost_is_made_up(wire):
     response, _ = await assembled(wire.chunk("content_filter", content="No"))
     assert (response.usage, response.stop_reason) == (Usage(cost=None), "filtered")
+
+
+async def test_only_silence_counts_against_a_slow_model(wire, autojump_clock):
+    async def emit(delta):
+        pass
+
+    async def slowly(body, receive):
+        for chunk in (wire.chunk(content="Slow"), wire.chunk("stop", content="ly")):
+            await trio.sleep(180)
+            await receive(chunk)
+        await trio.sleep_forever()
+
+    assert (await complete(REQUEST, emit, slowly)).text == "Slowly"
+    impatient = REQUEST.model.model_copy(update={"idle_timeout": 179})
+    with pytest.raises(ModelError, match="nothing came for 179 s"):
+        await complete(REQUEST.model_copy(update={"model": impatient}), emit, slowly)

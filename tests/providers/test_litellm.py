@@ -249,6 +249,8 @@ async def cancelling(chat, provider, wire, witness):
 async def test_a_model_that_cannot_be_routed_starts_no_worker(claw, run):
     claw.set("models.providers.mine", {"api": "anthropic-messages", "apiKey": "my-own-key"})
     hints = {"antropic/x": '"anthropic"', "openai-codex/x": "sign-in", "mine/x": "baseUrl"}
+    claw.set("models.providers.typo", {"api": "openai-completion"})
+    hints["typo/x"] = 'Did you mean "openai-completions"'
     async with run() as chat:
         for model, hint in hints.items():
             assert hint in (await chat.ask("Hi", model=model)).reply.text

@@ -52,6 +52,19 @@ def test_models_aliases_and_fallbacks_are_written_into_the_file(claw, models):
     assert "// mine" in claw.config_path.read_text()
 
 
+def test_editing_fallbacks_keeps_variables(claw, models):
+    claw.env |= {"MAIN": "xai/grok", "SPARE": "groq/x"}
+    claw.set("agents.defaults.model", "${MAIN}")
+    models("fallbacks", "clear")
+    assert "${MAIN}" in claw.config_path.read_text()
+    claw.set("agents.defaults.model", {"fallbacks": ["${SPARE}"]})
+    models("fallbacks", "add", "zai/y")
+    assert claw.config().written["agents"]["defaults"]["model"]["fallbacks"] == [
+        "${SPARE}",
+        "zai/y",
+    ]
+
+
 def test_one_agents_model_is_set_apart(claw, models):
     claw.set("agents", {"defaults": {"model": "xai/grok"}, "list": [{"id": "a"}, {"id": "b"}]})
     models("set", "groq/x", "--agent", "b")

@@ -13,6 +13,7 @@ from openclaw.errors import ModelError, ModelFailure
 from openclaw.values import ModelRequest
 
 LONGEST_QUOTE = 300
+SHORTEST_SECRET = 8  # a header such as "1" is none, and hiding it would garble the message
 _OVERFLOW = (
     r"context.(length|window|size)|maximum context|(prompt|input) (is )?too long|too many tokens"
     r"|exceeds? (the )?(maximum|max|context|model)\b.{0,30}(tokens|length|limit)|request_too_large"
@@ -124,8 +125,8 @@ def _message(body: Any) -> str:
 
 
 def _without_secrets(text: str, request: ModelRequest) -> str:
-    secrets = [secret for secret in (request.api_key, *request.headers.values()) if secret]
-    for secret in secrets:
+    headers = [secret for secret in request.headers.values() if len(secret) >= SHORTEST_SECRET]
+    for secret in filter(None, [request.api_key, *headers]):
         value = secret.get_secret_value().removeprefix("Bearer ")
         text = re.sub(rf"(?<![a-zA-Z0-9]){re.escape(value)}(?![a-zA-Z0-9])", "[redacted]", text)
     return text

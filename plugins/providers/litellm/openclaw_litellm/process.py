@@ -23,15 +23,18 @@ LOOPBACK = "localhost,127.0.0.1,::1"
 
 class Worker:
     def __init__(self, config: Config) -> None:
-        self.ended = False
         self._config = config
         self._idle_seconds = 60 * config.settings("litellm")["idleMinutes"] or math.inf
         self._life = trio.move_on_after(START_SECONDS)
-        self._started, self._users = trio.Event(), 0
+        self._started, self._gone, self._users = trio.Event(), False, 0
         self._numbers = itertools.count(1)
         self._calls: dict[int, trio.MemorySendChannel[Any]] = {}
         self._outgoing, self._unsent = trio.open_memory_channel[bytes](math.inf)
         self._last_words = ""
+
+    @property
+    def ended(self) -> bool:
+        return self._gone or self._life.cancel_called
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -81,13 +84,13 @@ class Worker:
                     nursery.start_soon(self._write, process.stdin)
                     nursery.start_soon(self._listen, process.stderr)
                     await self._read(process.stdout)
-                    self.ended = True
+                    self._gone = True
                     nursery.cancel_scope.relative_deadline = 0.5  # time for its last words
                     self._outgoing.close()
         except OSError as error:
             self._last_words = str(error)
         finally:
-            self.ended = True
+            self._gone = True
             self._started.set()
             for answers in self._calls.values():
                 answers.close()

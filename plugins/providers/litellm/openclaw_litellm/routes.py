@@ -42,6 +42,9 @@ async def route_for(model: Model, table: Table) -> str | None:
             kind="invalid",
         )
     route = _BY_API.get(model.api)
+    if route is None and (hint := did_you_mean(model.api, list(_BY_API))):
+        message = f'no plugin speaks the api "{model.api}".{hint} Correct {section}.api'
+        raise ModelError(message, kind="invalid")
     if route is None or model.base_url or route.split("/")[0] == usual_route(model.provider):
         return route
     if await table.knows_provider(model.provider):

@@ -31,13 +31,13 @@ class Choices:
         self.fallbacks: list[str] = own.get("fallbacks", inherited)
 
     @property
-    def listed(self) -> list[str]:
-        """The models under `models.providers`."""
-        return [
-            f"{provider}/{model['id']}"
+    def listed(self) -> dict[str, Any]:
+        """The models under `models.providers`, by reference."""
+        return {
+            f"{provider}/{model['id']}": model
             for provider, section in self.providers.items()
             for model in section.get("models", ())
-        ]
+        }
 
     @property
     def configured(self) -> list[str]:

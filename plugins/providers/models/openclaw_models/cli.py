@@ -65,6 +65,7 @@ def _row(model: Model, chain: list[str], choices: Choices) -> dict[str, Any]:
     tags += [f"alias:{alias}" for alias, ref in choices.aliases.items() if ref == model.ref]
     return {
         "key": model.ref,
+        "name": choices.listed.get(model.ref, {}).get("name", model.id),
         "input": "text+image" if model.images else "text",
         "contextWindow": model.context_window,
         "reasoning": model.reasoning,

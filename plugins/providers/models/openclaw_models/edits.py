@@ -18,10 +18,20 @@ def set_primary(config: Config, agent: str | None, ref: str) -> None:
 
 def set_fallbacks(config: Config, agent: str | None, names: list[str]) -> None:
     path = _model_path(agent)
-    if isinstance(primary := config.get(path), str):
-        config.edit({path: {"primary": primary, "fallbacks": names}})
-    else:
-        config.edit({(*path, "fallbacks"): names})
+    if isinstance(config.get(path), str):
+        config.edit({path: {"primary": _as_written(config, path), "fallbacks": names}})
+        return
+    path = (*path, "fallbacks")
+    written = dict(zip(config.get(path, []), _as_written(config, path) or [], strict=True))
+    config.edit({path: [written.get(name, name) for name in names]})
+
+
+def _as_written(config: Config, path: tuple[str, ...]) -> Any:
+    """With each `${VAR}` still in place, unless the key has an older spelling."""
+    node: Any = config.written
+    for key in path:
+        node = node.get(key) if isinstance(node, dict) else None
+    return node or config.get(path)
 
 
 def set_alias(choices: Choices, ref: str, alias: str | None) -> Config:

@@ -23,7 +23,7 @@ _NOT_FOR_PROVIDERS = ("context1m", "fastMode", "openaiWsWarmup", "transport")
 def describe(ref: str, known: Model | None, choices: Choices, thinking: object = None) -> Model:
     provider, _, model_id = ref.partition("/")
     section = choices.providers.get(provider, {})
-    listed = {one["id"]: one for one in section.get("models", ())}.get(model_id, {})
+    listed = choices.listed.get(ref, {})
     # As in the original, a model that is listed reads only text unless it says otherwise.
     model = known or Model(provider=provider, id=model_id, images=not listed)
 
