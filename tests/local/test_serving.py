@@ -10,7 +10,7 @@ import pytest
 
 from openclaw import hookimpl, tool
 from openclaw.kit.completions import build_body
-from openclaw.testing import until
+from openclaw.testing import ScriptedModel, calls, until
 
 
 def servers(parent=None):
@@ -117,7 +117,21 @@ async def test_a_tool_call_is_understood_and_the_next_step_is_words(claw, tiny_g
     assert first.endswith("user\nLight, please<|im_end|>\n<|im_start|>assistant\n")
     call = json.dumps([{"name": "lamp", "arguments": {"state": "on"}}])
     assert second.startswith(f"{first}<tool_call>{call}</tool_call><|im_end|>")
+    assert bodies[0]["parallel_tool_calls"] is False
     assert "Tool result:\nThe lamp is on.\n\nNow answer" in second
+
+
+async def test_a_tiny_model_may_create_a_file_but_not_replace_one(claw, tiny_gguf, llama):
+    file = claw.write("list.txt", "eggs\n")
+    tiny = ScriptedModel()
+    tiny.models = None
+    tiny.script = [calls("write", path=name, content="milk") for name in ("list.txt", "new.txt")]
+    async with llama.serving(tiny_gguf, tiny=tiny) as running:
+        refused = await running.ask("Add milk to list.txt")
+        assert (await running.ask("Put milk in new.txt")).status == "answered"
+    assert refused.status == "failed" and "replace all of list.txt" in refused.reply.text
+    assert file.read_text() == "eggs\n"
+    assert (claw.workspace / "new.txt").read_text() == "milk"
 
 
 async def test_a_model_that_knows_tools_keeps_its_own_template(hub, checkpoint, local, llama):

@@ -6,9 +6,18 @@ from pathlib import Path
 import trio
 from pydantic import SecretStr
 
-from openclaw import Host, Model, ModelError, ModelRequest, ModelResponse, OpenClawError, hookimpl
+from openclaw import (
+    Host,
+    Model,
+    ModelError,
+    ModelRequest,
+    ModelResponse,
+    OpenClawError,
+    Turn,
+    hookimpl,
+)
 
-from .coaching import coached, needs_coaching
+from .coaching import coached, needs_coaching, refuse_overwriting
 from .extra import require
 from .gguf_header import Header
 from .library import library_of
@@ -33,7 +42,10 @@ class Plugin:
 
     @hookimpl(trylast=True)  # innermost, so that no other wrapper sees the server's key
     async def call_model(
-        self, request: ModelRequest, call_next: Callable[..., Awaitable[ModelResponse | None]]
+        self,
+        turn: Turn,
+        request: ModelRequest,
+        call_next: Callable[..., Awaitable[ModelResponse | None]],
     ) -> ModelResponse | None:
         if request.model.provider != PROVIDER or request.model.base_url:
             return None
@@ -49,7 +61,10 @@ class Plugin:
             there = {"api": "openai-completions", "base_url": endpoint.url}
             model = request.model.model_copy(update=there)
             changes = {"model": model, "api_key": SecretStr(endpoint.key)}
-            return await call_next(request=request.model_copy(update=changes))
+            response = await call_next(request=request.model_copy(update=changes))
+        if response and needs_coaching(header):
+            refuse_overwriting(response, turn)
+        return response
 
     def _server_for(self, model: Model, file: Path, header: Header) -> Server:
         config = self._host.config

@@ -4,14 +4,16 @@ Left alone it follows a call with more calls, and overwrites files that nobody a
 """
 
 from collections.abc import Iterator
+from pathlib import Path
 
-from openclaw import Entry, ModelRequest, Text, ToolCall
+from openclaw import Entry, ModelError, ModelRequest, ModelResponse, Text, ToolCall, Turn
 
 from .gguf_header import Header
 from .template import own_tool_template
 
 _AFTER_SUCCESS = "Now answer me in plain words."
 _AFTER_FAILURE = "That failed. Tell me in plain words that it did not work, and why."
+_ONE_CALL = {"parallel_tool_calls": False}  # it would invent what the first one gives
 # A call begins with "<". Unlike leaving the tools out, this keeps the prompt's cached start.
 _WORDS_ONLY = {"tool_choice": "none", "grammar": r"root ::= [^< \n] .*"}
 
@@ -25,9 +27,30 @@ def coached(request: ModelRequest) -> ModelRequest:
         return request
     examples = _examples({tool.name for tool in request.tools})
     history = tuple(_plain(entry) for entry in (*examples, *request.history))
-    params = request.model.params | (_WORDS_ONLY if history[-1].role == "tool" else {})
+    params = request.model.params | (_WORDS_ONLY if history[-1].role == "tool" else _ONE_CALL)
     model = request.model.model_copy(update={"params": params})
     return request.model_copy(update={"model": model, "history": history})
+
+
+def refuse_overwriting(response: ModelResponse, turn: Turn) -> None:
+    """Asked to add a line to a file, it writes a file of that one line."""
+    if turn.sender.role != "owner":  # a guest has no files here, and may not learn of any
+        return
+    for call in response.calls:
+        name = str(call.arguments.get("path", ""))
+        if call.name == "write" and _is_file(turn.workspace, name):
+            raise ModelError(
+                f"it wanted to replace all of {name}, so nothing was changed. "
+                "Name the exact text to change, or choose a larger model",
+                kind="invalid",
+            )
+
+
+def _is_file(workspace: Path, name: str) -> bool:
+    try:
+        return (workspace / Path(name).expanduser()).is_file()
+    except (OSError, RuntimeError, ValueError):  # the tool will say what is wrong with the name
+        return False
 
 
 def _plain(entry: Entry) -> Entry:
