@@ -1,4 +1,5 @@
 import json
+import signal
 import zipfile
 
 import pytest
@@ -76,6 +77,17 @@ def test_what_fails_after_installing_is_rolled_back(venv):
     publish(venv, "upgrades", needs=["lib==2"])
     refuses(venv, 'It changes lib, which breaks "first"', "upgrades")
     refuses(venv, "ZeroDivisionError", publish(venv, "first", "2", "1 / 0"), "--force")
+
+
+def test_ctrl_c_rolls_back(venv, request):
+    # Run in the background, this process ignores SIGINT, and its children would too.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
+    interrupts = "import os, signal, time\nos.kill(os.getppid(), signal.SIGINT)\ntime.sleep(60)"
+    before = venv.files()
+    file = publish(venv, "slow", source=interrupts)
+    assert "Interrupted" in venv.claw.cli("plugins", "install", file, check=False).stderr
+    assert venv.files() == before
 
 
 def test_what_is_no_plugin_or_takes_anothers_place_is_refused(venv):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from openclaw import discovery
@@ -14,7 +16,7 @@ def test_the_strongest_source_wins(claw, package, found, tmp_path, monkeypatch):
     origins.append(found()["sqlite"].origin)
 
     package("sqlite", under=tmp_path / "extensions")
-    (tmp_path / "plugins").symlink_to(discovery.CHECKOUT / "plugins")
+    (tmp_path / "plugins").symlink_to(Path(__file__).parents[2] / "plugins")
     monkeypatch.setattr(discovery, "CHECKOUT", tmp_path)
     origins.append(found()["sqlite"].origin)
 

@@ -110,7 +110,7 @@ class Environment:
                 for who, need in sorted(needs, key=lambda pair: "openclaw" not in pair[0])
                 if need.specifier and canonicalize_name(need.name) in named
             ]
-            if not (rivals and "depends on" in error.gist):
+            if not (rivals and re.search("depends? on", error.gist)):
                 raise
             wish = re.split(r" The user requested|\. And because you require", error.gist)[0]
             raise OpenClawError(
