@@ -218,10 +218,10 @@ async def _dial(tasks: trio.Nursery, endpoint: Endpoint) -> "ClientConnection":
     try:
         socket: ClientConnection = await tasks.start(hold)
     except (OSError, ValueError, WebSocketException, trio.BrokenResourceError) as error:
-        cause = error.__cause__ or error
-        said = "nothing listens there" if isinstance(cause, ConnectionRefusedError) else ""
+        cause = describe(error.__cause__ or error)
+        cause = "nothing listens there" if cause.startswith("ConnectionRefused") else cause
         raise GatewayError(
-            f"Cannot reach a gateway at {endpoint.url}: {said or describe(cause)}. "
+            f"Cannot reach a gateway at {endpoint.url}: {cause}. "
             "Check the address, and that it runs."
         ) from error
     return socket

@@ -4,6 +4,7 @@ import hmac
 import logging
 import math
 import socket
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from urllib.parse import urlsplit
@@ -79,8 +80,10 @@ class Door:
     def is_secret(self, offered: str) -> bool:
         return _same(offered, self.settings.secret) or self.is_local_key(offered)
 
-    def delay(self, peer: Peer, *, right: bool) -> int:
+    def delay(self, peer: Peer, offered: Sequence[str], *, right: bool) -> int:
         """Count a login, and give the seconds that its peer is locked out for."""
+        if not any(offered) or any(map(self.is_local_key, offered)):
+            return 0
         failures, now = self._failures.get(peer), self._host.now()
         if right and (not failures or (peer.local and self._limit("exemptLoopback"))):
             return 0

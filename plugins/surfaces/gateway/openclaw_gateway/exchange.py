@@ -81,7 +81,7 @@ class Exchange:
         scheme, _, offered = written.partition(" ")
         offered = offered.strip() if scheme.lower() == "bearer" else ""
         right = door.is_secret(offered)
-        if offered and (wait := door.delay(door.peer(self._scope, self._headers), right=right)):
+        if wait := door.delay(door.peer(self._scope, self._headers), [offered], right=right):
             message = f"Too many failed logins. Try again in {wait} s."
             raise HTTPException(429, message, {"Retry-After": str(wait)})
         if not right:

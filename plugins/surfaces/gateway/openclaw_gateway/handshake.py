@@ -107,7 +107,7 @@ def _judge(door: Door, peer: Peer, offered: list[str], *, right: bool) -> None:
     remedy = "On the gateway's computer, `openclaw gateway token` prints it."
     if not offered:
         raise _refusal("AUTH_TOKEN_MISSING", f"The secret is missing. {remedy}")
-    if wait := door.delay(peer, right=right):
+    if wait := door.delay(peer, offered, right=right):
         message = f"Too many failed logins. Try again in {wait} s."
         raise _refusal("AUTH_RATE_LIMITED", message, retryAfterMs=1000 * wait)
     if not right:

@@ -2,24 +2,26 @@
 
 import logging
 import math
+import os
 import signal
 from dataclasses import dataclass
+from ipaddress import ip_address
 
-import click
 import trio
 
 from openclaw import Config, ConfigError, Host, OpenClawError
+from openclaw.cli import show
 from openclaw.errors import describe
 
 from .claim import Claim, claim_state
 from .logs import start_logging
 from .server import Server
-from .settings import LOOPBACK, Flags, Settings
+from .settings import Flags, Settings
 from .watching import ConfigFiles
 
 log = logging.getLogger("openclaw.gateway")
 DRAIN_SECONDS = 30
-RETRY_SECONDS = 3
+FIRST_RETRY, LONGEST_RETRY = 2, 60
 SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
@@ -93,33 +95,34 @@ class Process:
         settings, mode = setup.settings, self._flags.auth or setup.config.get("gateway.auth.mode")
         if mode in ("none", "trusted-proxy"):
             log.warning('The auth mode is "%s", but this gateway always asks for its secret.', mode)
-        if settings.address.host == "0.0.0.0" and not settings.tls:
+        if not (settings.tls or ip_address(self._claim.sockets[0].getsockname()[0]).is_loopback):
             log.warning("Other computers can connect, unencrypted. Consider gateway.tls.")
-        log.info("Serving %s; the secret is from %s.", self._claim.url, settings.secret_source)
-        everywhere = "" if settings.address.host == LOOPBACK else f" ({settings.address.host})"
-        click.echo(
-            f"Listening on {self._claim.url}{everywhere}. For its secret: openclaw gateway token"
+        url, pid = self._claim.url, os.getpid()
+        log.info(
+            "Started as pid %s at %s, with the secret in %s.", pid, url, settings.secret_source
         )
+        show({"url": url, "pid": pid}, f"Listening on {url}. Its secret: openclaw gateway token")
 
     async def _follow_config(self, host: Host, server: Server) -> None:
-        unreadable = False
+        retry = math.inf
         while host.config.get("gateway.reload.mode") != "off":
             # What it lacks may be a file that is not watched yet, such as a new include.
-            with trio.move_on_after(RETRY_SECONDS if unreadable else math.inf):
+            with trio.move_on_after(retry):
                 await self._files.saved()
             try:
                 if await self._reload(host, server):
                     return
-                unreadable = False
+                retry = math.inf
             except Exception as error:
-                unreadable = True
+                retry = FIRST_RETRY if retry == math.inf else min(2 * retry, LONGEST_RETRY)
                 self._complain(error)
             server.config_problem = self._problem
         await trio.sleep_forever()
 
     async def _reload(self, host: Host, server: Server) -> bool:
         """True if the new config needs a new host."""
-        old, fresh = host.config, host.config.reread()
+        old = host.config
+        fresh = await trio.to_thread.run_sync(old.reread, abandon_on_cancel=True)
         if old.written and not (old.path.exists() and old.path.read_bytes().strip()):
             raise ConfigError(f"{old.path} is empty or gone. Put it back, or write {{}} in it.")
         settings = await Settings.read(fresh, self._flags)

@@ -21,7 +21,7 @@ async def lifespan(host: Host) -> AsyncIterator[Sequence[Service]]:
             *status.offered(host),
             *catalog.offered(host),
             *chat.offered(host, turns),
-            *history.offered(host),
+            *history.offered(host, turns),
             *sessions.offered(host, subscribers),
             *subscribers.offered(),
             *send.offered(host),

@@ -145,4 +145,5 @@ async def _abort(host: Host, runs: Runs, call: RpcCall) -> Json:
     named = await find_session(host, call.params["sessionKey"], call.params.get("agentId"))
     only = await runs.turn_id(run) if (run := call.params.get("runId")) else None
     stopped = await host.stop(named.key, only=only)
-    return {"ok": True, "aborted": bool(stopped), "runIds": [*map(runs.run_id, stopped)]}
+    run_ids = [await runs.run_id(turn_id) for turn_id in stopped]
+    return {"ok": True, "aborted": bool(stopped), "runIds": run_ids}

@@ -7,22 +7,23 @@ from openclaw import Host
 from openclaw.services import RpcCall, RpcMethod
 
 from . import shapes
-from .methods import COUNT, KEY, NAME, READ, Json, method
+from .methods import COUNT, KEY, NAME, READ, Json, method, present
 from .names import find_session
 from .rows import model_facts, row
+from .runs import Runs
 
 USUAL_LIMIT, LARGEST_LIMIT = 200, 1000
 LONGEST_TEXT = 100_000
 PAGE_BYTES = 8 * 1024 * 1024
 
 
-def offered(host: Host) -> list[RpcMethod]:
+def offered(host: Host, runs: Runs) -> list[RpcMethod]:
     counts = dict.fromkeys(("limit", "offset", "maxChars"), COUNT)
-    handle = partial(_history, host)
+    handle = partial(_history, host, runs)
     return [method("chat.history", READ, handle, {"sessionKey": KEY}, agentId=NAME, **counts)]
 
 
-async def _history(host: Host, call: RpcCall) -> Json:
+async def _history(host: Host, runs: Runs, call: RpcCall) -> Json:
     params = call.params
     key, agent, session = await find_session(host, params["sessionKey"], params.get("agentId"))
     page = {"sessionKey": key, "defaults": await model_facts(host, agent, {})}
@@ -31,9 +32,14 @@ async def _history(host: Host, call: RpcCall) -> Json:
     end = max(session.entries - int(params.get("offset", 0)), 0)
     count = min(int(params.get("limit", USUAL_LIMIT)), LARGEST_LIMIT, end)
     messages: list[Json] = []
-    room = PAGE_BYTES
+    room, run_ids = PAGE_BYTES, {"": ""}
     for entry in reversed(await host.store.entries(session.id, after=end - count, limit=count)):
         message = shapes.message(entry, int(params.get("maxChars") or LONGEST_TEXT))
+        if entry.turn_id not in run_ids:
+            run_ids[entry.turn_id] = await runs.run_id(entry.turn_id)
+        # By this a client knows the messages that it has already shown as they were streamed.
+        identity = {"id": f"{session.id}:{entry.number}", "seq": entry.number}
+        message["__openclaw"] = identity | present(runId=run_ids[entry.turn_id] or None)
         if (room := room - len(json.dumps(message))) < 0 and messages:
             break
         messages.append(message)

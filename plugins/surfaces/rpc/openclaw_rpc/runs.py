@@ -1,5 +1,7 @@
 """A run is a client's message and its turn. Its id is the idempotency key, and the message's id."""
 
+import json
+
 import trio
 
 from openclaw import Admission, Host, Message, OpenClawError, Options, Sender
@@ -46,11 +48,21 @@ class Runs:
             raise RequestError("There is no run with that runId. Check it.") from None
         return run
 
-    def run_id(self, turn_id: str) -> str:
-        return self._stream.run_id(turn_id)
+    async def run_id(self, turn_id: str) -> str:
+        if remembered := self._stream.run_id(turn_id):
+            return remembered
+        for event in await self._host.store.events(turn_id=turn_id, limit=1):
+            message_id = json.loads(event.message_key or '[""]')[-1]
+            if event.message_key == _probe(message_id).key:
+                return str(message_id)
+        return turn_id
 
     async def _admission(self, run: str) -> Admission | None:
-        return await self._host.store.seen(Message(id=run, chat=WEBCHAT, sender=OWNER))
+        return await self._host.store.seen(_probe(run))
+
+
+def _probe(run: str) -> Message:
+    return Message(id=run, chat=WEBCHAT, sender=OWNER)
 
 
 def _turn_of(admission: Admission) -> str:

@@ -34,8 +34,8 @@ class Stream:
         self._runs: dict[str, _Run] = {}
         """By the id of their turn."""
 
-    def run_id(self, turn_id: str) -> str:
-        return self._runs[turn_id].id if turn_id in self._runs else turn_id
+    def run_id(self, turn_id: str) -> str | None:
+        return self._runs[turn_id].id if turn_id in self._runs else None
 
     def hear(self, news: Progress) -> None:
         turn, command = news.turn, bool(news.turn.route.command)
