@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from .api import Api
 
+Next = Callable[..., Awaitable[ModelResponse | None]]
 ID = "openai-api"
 MAX_BODY = 32 * 1024 * 1024
 
@@ -60,16 +61,27 @@ class Plugin:
 
     @hookimpl(tryfirst=True)
     async def build_context(self, turn: Turn) -> None:
-        if ID in turn.message.metadata and not turn.resumed:
+        if ID in turn.message.metadata:
             await self._api.turns.begin(turn)
 
-    @hookimpl(tryfirst=True)
-    async def call_model(
-        self,
-        turn: Turn,
-        request: ModelRequest,
-        call_next: Callable[..., Awaitable[ModelResponse | None]],
+    # Outermost, so that the other wrappers have seen a response before it ends the turn.
+    @hookimpl(specname="call_model", tryfirst=True)
+    async def hand_over(
+        self, turn: Turn, request: ModelRequest, call_next: Next
     ) -> ModelResponse | None:
-        if ID not in turn.message.metadata or request.purpose != "turn":
+        if not _is_ours(turn, request):
             return None
         return await self._api.turns.call_model(turn, request, call_next)
+
+    # Further in, so that fitting a request to a small model drops none of the client's tools.
+    @hookimpl(specname="call_model")
+    async def apply_wishes(
+        self, turn: Turn, request: ModelRequest, call_next: Next
+    ) -> ModelResponse | None:
+        if not _is_ours(turn, request):
+            return None
+        return await call_next(request=self._api.turns.as_wished(turn, request))
+
+
+def _is_ours(turn: Turn, request: ModelRequest) -> bool:
+    return ID in turn.message.metadata and request.purpose == "turn"

@@ -92,7 +92,7 @@ async def _filled(
             "text": last.text if own else RESULTS_ONLY,
             "attachments": tuple([await save(host, file) for file in last.files if own]),
             "options": options,
-            "metadata": {ID: WISHES.dump_python(wishes, mode="json", exclude_defaults=True)},
+            "metadata": {ID: WISHES.dump_python(wishes, mode="json")},
         }
     )
 

@@ -97,11 +97,14 @@ async def save(host: Host, file: File) -> Attachment:
 
 async def as_blocks(host: Host, file: File) -> list[Block]:
     """For a file in the history, which no `build_context` will look at."""
-    saved = await save(host, file)
-    blocks: list[Block] = [Text(text=f"[Attachment {shown(saved.name)}, saved as {saved.path}]")]
+    blocks: list[Block] = [saved_note(await save(host, file))]
     if _image_type(file.data) and len(file.data) <= LARGEST_IMAGE:
         blocks.append(Image(media_type=file.media_type, data=base64.b64encode(file.data).decode()))
     return blocks
+
+
+def saved_note(file: Attachment) -> Text:
+    return Text(text=f"[Attachment {shown(file.name)}, saved as {file.path}]")
 
 
 def _remove_older(folder: Path, before: float) -> None:

@@ -6,7 +6,7 @@ added after it, so the history reads as if the tool had run here.
 """
 
 import os
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -21,13 +21,15 @@ from openclaw import (
     ModelRequest,
     ModelResponse,
     Reply,
+    Text,
     ToolCall,
     Turn,
     Usage,
 )
 
-from . import ID
+from . import ID, Next
 from .errors import ApiError, failed_turn
+from .files import saved_note
 from .question import Wishes
 
 WISHES = TypeAdapter(Wishes)
@@ -74,20 +76,38 @@ class Turns:
                 del self._waiting[key]
 
     async def begin(self, turn: Turn) -> None:
-        if entries := _wishes(turn).entries:
-            await self._host.append(turn, entries)
+        """Adds what goes before the message."""
+        if not (entries := _wishes(turn).entries):
+            return
+        if turn.resumed:
+            history = await self._host.store.entries(turn.session.id)
+            if any(entry.sender and entry.turn_id == turn.id for entry in history):
+                return
+            # It died between those entries and its message, which the core now takes for stored.
+            files = [saved_note(file) for file in turn.message.attachments]
+            words = [Text(text=turn.message.text)] if turn.message.text else []
+            entries = (Entry(role="user", content=(*words, *files), sender=turn.sender),)
+        await self._host.append(turn, entries)
+
+    def as_wished(self, turn: Turn, request: ModelRequest) -> ModelRequest:
+        wishes = _wishes(turn)
+        model, names = request.model, {tool.name for tool in wishes.tools}
+        if wishes.params and not model.reasoning:  # those that reason refuse them
+            model = model.model_copy(update={"params": model.params | wishes.params})
+        if cap := wishes.max_tokens:
+            model = model.model_copy(update={"max_tokens": min(cap, model.max_tokens or cap)})
+        tools = (*(tool for tool in request.tools if tool.name not in names), *wishes.tools)
+        history = tuple(e for e in request.history if e.role != "user" or e.text != RESULTS_ONLY)
+        return request.model_copy(update={"model": model, "tools": tools, "history": history})
 
     async def call_model(
-        self,
-        turn: Turn,
-        request: ModelRequest,
-        call_next: Callable[..., Awaitable[ModelResponse | None]],
+        self, turn: Turn, request: ModelRequest, call_next: Next
     ) -> ModelResponse | None:
         wishes, waiting = _wishes(turn), self._waiting.get(turn.message.key, Waiting())
         if waiting.held_calls:
             await self._hand_over(turn, request, ModelResponse(content=waiting.held_calls), waiting)
         try:
-            response = await call_next(request=_as_wished(request, wishes))
+            response = await call_next()
         except ModelError as error:
             waiting.model_failure = error.kind
             raise
@@ -144,17 +164,6 @@ class Turns:
 
 def _wishes(turn: Turn) -> Wishes:
     return WISHES.validate_python(turn.message.metadata[ID])
-
-
-def _as_wished(request: ModelRequest, wishes: Wishes) -> ModelRequest:
-    model, names = request.model, {tool.name for tool in wishes.tools}
-    if wishes.params and not model.reasoning:  # those that reason refuse them
-        model = model.model_copy(update={"params": model.params | wishes.params})
-    if cap := wishes.max_tokens:
-        model = model.model_copy(update={"max_tokens": min(cap, model.max_tokens or cap)})
-    tools = (*(tool for tool in request.tools if tool.name not in names), *wishes.tools)
-    history = tuple(e for e in request.history if e.role != "user" or e.text != RESULTS_ONLY)
-    return request.model_copy(update={"model": model, "tools": tools, "history": history})
 
 
 def _with_own_ids(calls: Sequence[ToolCall]) -> tuple[ToolCall, ...]:
