@@ -10,6 +10,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, StreamingRespon
 
 from openclaw import OpenClawError
 from openclaw.services import Gateway, HealthCheck, HttpRoute, RequestError, read_json
+from openclaw.testing import until
 
 
 async def echo(request):
@@ -152,6 +153,26 @@ async def test_a_failing_handler_tells_no_secret_and_stops_nothing(serve, secret
             await junk.send_all(b"\x16\x03\x01 not HTTP\r\n\r\n")
             assert b" 400 " in await junk.receive_some()
         assert (await served.http("GET", "/healthz"))[0] == 200
+
+
+async def test_a_connection_ends_when_its_client_has_left(serve, monkeypatch):
+    links, left = [], trio.Event()
+
+    async def handle(request):
+        links.append(request.scope["state"]["link"])
+        await left.wait()
+        return PlainTextResponse("")
+
+    async with serve():
+        monkeypatch.setattr("openclaw_gateway.listening.IDLE_SECONDS", 3600)
+    async with serve(HttpRoute(path="/", handle=handle, public=True)) as served:
+        async with await trio.open_tcp_stream("127.0.0.1", served.gateway.port) as impatient:
+            await impatient.send_all(b"GET / HTTP/1.1\r\nHost: a\r\n\r\n")
+            await until(lambda: links)
+        left.set()
+        for _ in range(20):
+            await served.http("GET", "/")
+        await until(lambda: all(link.ended.is_set() for link in links))
 
 
 async def test_mounted_routes_come_and_go(serve, free_port):

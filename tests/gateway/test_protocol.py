@@ -1,5 +1,6 @@
 import json
 import sys
+from pathlib import Path
 
 import pytest
 import trio
@@ -66,8 +67,12 @@ async def test_a_refused_handshake_says_why_and_closes(claw, serve):
         assert (await served.log_in())["ok"]
 
 
-async def test_frames_beyond_the_limits_close_the_connection(serve):
+async def test_frames_beyond_the_limits_close_the_connection(claw, serve, monkeypatch):
     async with serve() as served:
+        monkeypatch.setattr("openclaw_gateway.connection.MAX_PAYLOAD", 200_000)
+        with pytest.raises(GatewayError, match="larger than the gateway takes"):
+            async with connect(claw.config()) as client:
+                await client.call("agents.list", {"padding": " " * 3_000_000})
         async with served.wire() as wire:
             assert not wire.socket.protocol.extensions, "compression would let a small frame grow"
             await wire.socket.send(" " * 70_000)
@@ -180,3 +185,12 @@ async def test_ticks_come_and_a_silent_client_is_sent_away(serve, monkeypatch):
         monkeypatch.setattr(module, "HANDSHAKE_SECONDS", 0.01)
         async with served.wire() as wire:
             assert await wire.closed() == 1008 and wire.events == []
+
+
+async def test_the_plugin_in_the_manual_works(claw, serve):
+    manual = (Path(__file__).parents[2] / "docs/gateway.md").read_text("utf-8")
+    claw.extension("notes", manual.split("```python\n")[1].split("```")[0])
+    async with serve() as served, connect(claw.config(), events=True) as client:
+        assert await client.call("notes.add", {"text": "a"}) == {"count": 1}
+        assert await served.http("POST", "/notes", {"text": "b"}) == (200, '{"count":2}')
+        assert [(await client.event("notes.added"))[1]["text"] for _ in "ab"] == ["a", "b"]

@@ -18,6 +18,7 @@ from openclaw.testing import Installation, serve_gateway
     ("path", "value", "cause"),
     [
         ("gateway.port", "http", "gateway.port must be of type integer"),
+        ("plugins.entries.gateway.enabled", False, "openclaw plugins enable gateway"),
         ("gateway.bind", "custom", "Set gateway.customBindHost"),
         ("gateway.auth.mode", "password", "Set gateway.auth.password"),
         ("gateway.auth.token", "${UNSET_TOKEN}", "needs UNSET_TOKEN"),

@@ -28,6 +28,7 @@ __all__ = ["Client", "Endpoint", "GatewayError", "connect", "find_gateway", "loc
 Json = dict[str, Any]
 CONNECT_SECONDS = 15
 LARGEST_FRAME = 64 * 1024 * 1024
+TOO_LARGE = 1009
 
 
 class GatewayError(OpenClawError):
@@ -159,6 +160,8 @@ class Client:
             waiter.close()
 
     def _gone(self) -> GatewayError:
+        if self._socket.close_code == TOO_LARGE:
+            return GatewayError("The request is larger than the gateway takes. Send less.")
         reason = f" ({self._socket.close_reason})" if self._socket.close_reason else ""
         return GatewayError(f"The gateway hung up{reason}. See: openclaw gateway status")
 

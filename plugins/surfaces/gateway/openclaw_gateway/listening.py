@@ -87,6 +87,12 @@ class _Frames(WebsocketBuffer):
         super().extend(event)
 
 
+class _Speaker(TCPServer):
+    async def _read_data(self) -> None:
+        await super()._read_data()
+        await self.context.terminated.set()  # or a peer that has left is waited for until idle
+
+
 async def serve(
     app: App, sockets: Sequence[socket.socket], tls: Callable[[], ssl.SSLContext | None]
 ) -> None:
@@ -94,7 +100,7 @@ async def serve(
     config = HypercornConfig()
     config.errorlog, config.include_server_header = log, False
     config.keep_alive_timeout = config.ssl_handshake_timeout = IDLE_SECONDS
-    wrapped, context = ASGIWrapper(cast(Any, app)), WorkerContext(None)
+    wrapped = ASGIWrapper(cast(Any, app))
 
     async def connection(plain: trio.SocketStream) -> None:
         link, stream = Link(), cast(Any, plain)
@@ -102,7 +108,8 @@ async def serve(
             stream = trio.SSLStream(plain, secure, server_side=True, https_compatible=True)
 
         async def speak() -> None:
-            await TCPServer(wrapped, config, context, ConnectionState({"link": link}), stream)
+            state = ConnectionState({"link": link})
+            await _Speaker(wrapped, config, WorkerContext(None), state, stream)
             link.cut()
 
         try:

@@ -16,7 +16,7 @@ from openclaw.errors import describe
 from .claim import Claim, claim_state
 from .logs import start_logging
 from .server import Server
-from .settings import Flags, Settings
+from .settings import TAILNET, Flags, Settings
 from .watching import ConfigFiles
 
 log = logging.getLogger("openclaw.gateway")
@@ -95,7 +95,8 @@ class Process:
         settings, mode = setup.settings, self._flags.auth or setup.config.get("gateway.auth.mode")
         if mode in ("none", "trusted-proxy"):
             log.warning('The auth mode is "%s", but this gateway always asks for its secret.', mode)
-        if not (settings.tls or ip_address(self._claim.sockets[0].getsockname()[0]).is_loopback):
+        bound = ip_address(self._claim.sockets[0].getsockname()[0])
+        if not (settings.tls or bound.is_loopback or bound in TAILNET):
             log.warning("Other computers can connect, unencrypted. Consider gateway.tls.")
         url, pid = self._claim.url, os.getpid()
         log.info(

@@ -14,6 +14,7 @@ from openclaw.files import write_atomically
 from .logs import log_file
 
 LOOPBACK = "127.0.0.1"
+TAILNET = ip_network("100.64.0.0/10")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Settings:
         for problem in config.check():
             if problem.level == "error" and problem.plugin in (None, "gateway"):
                 raise ConfigError(f"{problem.message} Correct it in {config.path}.")
-        if config.get("gateway.port") is None:  # its defaults went with it
+        if not any(found.id == "gateway" and found.enabled for found in config.plugins):
             raise ConfigError('Plugin "gateway" is off. Run: openclaw plugins enable gateway')
         origins = config.get("gateway.controlUi.allowedOrigins", [])
         return cls(
@@ -114,7 +115,7 @@ def _tailnet_address() -> str:
         # Connecting a datagram socket sends nothing; it only asks the routing table.
         probe.connect_ex(("100.100.100.100", 53))
         own: str = probe.getsockname()[0]
-    if ip_address(own) not in ip_network("100.64.0.0/10"):
+    if ip_address(own) not in TAILNET:
         raise ConfigError(
             "This computer has no tailnet address. Start Tailscale, or change the bind."
         )

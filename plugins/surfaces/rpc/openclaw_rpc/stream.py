@@ -52,7 +52,7 @@ class Stream:
             self._show(run, news.text if news.kind == "text" else "")
         elif news.kind == "parked":
             self._chat(run, "status", phase="awaiting_approval")
-        elif call := news.call:
+        elif (call := news.call) and any(map(_wants_tools, self._clients.connected())):
             facts: dict[str, Any] = {"phase": "start", "args": call.arguments}
             if result := news.result:
                 content = shapes.blocks([Text(text=result.text), *result.images], LONGEST_TOOL_TEXT)
