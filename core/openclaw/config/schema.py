@@ -153,6 +153,8 @@ def violations(data: Any, sections: Mapping[str, Schema]) -> Iterator[tuple[Keys
                 wanted = f"is not right: {error.message}"
             case "anyOf" | "oneOf":
                 wanted = "has none of the shapes that `openclaw config schema` allows"
+            case "not" if isinstance(rule, dict) and "description" in rule:
+                wanted = rule["description"]
             case other:
                 wanted = f"must satisfy {other} {rule}"
         yield keys, f"{{}} {wanted}."
