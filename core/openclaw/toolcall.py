@@ -26,6 +26,7 @@ OUTCOME_UNKNOWN = (
     "Outcome unknown: the gateway stopped while this call was running, and it was not run again. "
     "Check whether it took effect before you repeat it."
 )
+NOBODY_TO_ASK = "it needs the owner's approval, and there is no way to ask them"
 MAX_RESULT_CHARS = 400_000
 
 
@@ -157,7 +158,8 @@ class Toolbox:
         if approval.allowed is None:
             return Deny(reason=f"nobody approved it in time ({ask.reason})")
         if not approval.allowed:
-            return Deny(reason=f"the owner did not approve it ({ask.reason})")
+            why = "the owner did not approve it" if approval.answered_by else NOBODY_TO_ASK
+            return Deny(reason=f"{why} ({ask.reason})")
         if (approval.call, approval.ask.binding) != (record.call, ask.binding):
             return Deny(reason="what it would do has changed since the owner approved it")
         return Allow()

@@ -29,4 +29,11 @@ class Approvals(Service, ABC):
 
     @abstractmethod
     async def is_standing(self, turn: Turn, call: ToolCall, ask: Ask) -> bool:
-        """Whether `allow-always` was given for this very call and binding. Check before asking."""
+        """Whether `allow-always` was given for this very call and binding. Check before asking.
+
+        The owner is offered `allow-always` only if each `Ask` for the call was checked here.
+        """
+
+    async def decisions(self, approval: Approval) -> tuple[Decision, ...]:
+        """Those to offer."""
+        return ("allow-once", "deny")
