@@ -43,6 +43,7 @@ async def test_a_patch_changes_the_model_that_answers(claw, serve, model_server)
         for wrong, cause in [
             ({"model": "no/such"}, "no/such"),
             ({"colour": 1}, "no setting colour"),
+            ({"model": None, "expectedSessionId": "an old one"}, "was reset"),
         ]:
             with pytest.raises(GatewayError, match=cause):
                 await client.call("sessions.patch", {"key": "main"} | wrong)
@@ -83,3 +84,13 @@ async def test_subscribers_hear_of_each_change_and_a_busy_session_can_be_deleted
             pass
         assert (await other.ask("sessions.list"))["payload"]["sessions"] == []
         assert "sessions.changed" not in [event["event"] for event in other.events]
+
+
+async def test_a_reader_finds_no_secret_in_a_conversation(claw, serve, secret):
+    claw.model.script = [f"You said {secret}."]
+    async with serve() as served, connect(claw.config(), scopes=["operator.read"]) as client:
+        await served.running.ask(f"Remember {secret}.")
+        history = await client.call("chat.history", {"sessionKey": "main"})
+        listed = await client.call("sessions.list", {"includeDerivedTitles": True})
+    assert history["messages"][1]["content"][0]["text"] == "You said [redacted]."
+    assert secret not in str([history, listed])

@@ -129,6 +129,9 @@ class Process:
         settings = await Settings.read(fresh, self._flags)
         try:
             other_plugins = host.reload()
+            if host.config.written != fresh.written:
+                host.config = old  # saved again meanwhile, which the watcher will notice
+                return False
             start_logging(host.config, verbose=self._flags.verbose)
         except OpenClawError:
             host.config = old

@@ -34,7 +34,7 @@ async def _history(host: Host, runs: Runs, call: RpcCall) -> Json:
     messages: list[Json] = []
     room, run_ids = PAGE_BYTES, {"": ""}
     for entry in reversed(await host.store.entries(session.id, after=end - count, limit=count)):
-        message = shapes.message(entry, int(params.get("maxChars") or LONGEST_TEXT))
+        message = shapes.message(entry, int(params.get("maxChars") or LONGEST_TEXT), host.config)
         if entry.turn_id not in run_ids:
             run_ids[entry.turn_id] = await runs.run_id(entry.turn_id)
         # By this a client knows the messages that it has already shown as they were streamed.

@@ -39,8 +39,8 @@ async def row(host: Host, session: Session, *, titled: bool = False) -> Json:
         channel=chat and chat.channel,
         label=settings.get("label"),
         displayName=settings.get("label") or (chat and chat.title) or None,
-        derivedTitle=_preview(first[0].text) if first else None,
-        lastMessagePreview=_preview(latest[-1].text) if latest else None,
+        derivedTitle=_preview(host, first[0].text) if first else None,
+        lastMessagePreview=_preview(host, latest[-1].text) if latest else None,
         updatedAt=milliseconds(session.updated_at),
         thinkingLevel=settings.get("thinking"),
         verboseLevel=settings.get("verbose"),
@@ -50,5 +50,5 @@ async def row(host: Host, session: Session, *, titled: bool = False) -> Json:
     )
 
 
-def _preview(text: str) -> str:
-    return " ".join(text[: 4 * PREVIEW].split())[:PREVIEW]
+def _preview(host: Host, text: str) -> str:
+    return " ".join(host.config.redact(text)[: 4 * PREVIEW].split())[:PREVIEW]

@@ -126,7 +126,9 @@ async def _patch(host: Host, changes: Changes, call: RpcCall) -> Json:
         raise RequestError(
             f"A session has no setting {unknown[0][:50]}. It has: {', '.join(SETTINGS)}."
         )
-    key, agent, _ = await _named(host, call)
+    key, agent, current = await _named(host, call)
+    if call.params.get("expectedSessionId") not in (None, current and current.id):
+        raise RequestError("The session was reset meanwhile. Read it again, then patch it.")
     settings = {
         ours: call.params[theirs] or None
         for theirs, ours in SETTINGS.items()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from openclaw import Attachment, Block, Entry, Image, Outcome, Reply, Text, ToolCall, Usage
+from openclaw import Attachment, Block, Config, Entry, Image, Outcome, Reply, Text, ToolCall, Usage
 
 from .methods import Json, milliseconds, present
 
@@ -23,8 +23,9 @@ def model_names(ref: str | None) -> Json:
     return {"provider": provider, "model": model} if ref else {}
 
 
-def blocks(content: Sequence[Block], limit: int) -> list[Json]:
+def blocks(content: Sequence[Block], limit: int, config: Config) -> list[Json]:
     def cut(text: str) -> str:
+        text = config.redact(text)
         return text if len(text) <= limit else f"{text[:limit]}\n[cut at {limit} characters]"
 
     shown: list[Json] = []
@@ -50,8 +51,8 @@ def blocks(content: Sequence[Block], limit: int) -> list[Json]:
     return shown
 
 
-def message(entry: Entry, limit: int) -> Json:
-    shown = {"content": blocks(entry.content, limit), "timestamp": milliseconds(entry.at)}
+def message(entry: Entry, limit: int, config: Config) -> Json:
+    shown = {"content": blocks(entry.content, limit, config), "timestamp": milliseconds(entry.at)}
     match entry.role:
         case "assistant":
             ending = {"stopReason": "toolUse" if entry.calls else "stop"}

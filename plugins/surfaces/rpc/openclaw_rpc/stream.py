@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from openclaw import Chat, Host, Message, Outcome, Progress, Text
+from openclaw import Block, Chat, Host, Message, Outcome, Progress, Text
 from openclaw.services import Caller, RpcClients, RpcEvent
 
 from . import shapes
@@ -55,7 +55,8 @@ class Stream:
         elif (call := news.call) and any(map(_wants_tools, self._clients.connected())):
             facts: dict[str, Any] = {"phase": "start", "args": call.arguments}
             if result := news.result:
-                content = shapes.blocks([Text(text=result.text), *result.images], LONGEST_TOOL_TEXT)
+                given: list[Block] = [Text(text=result.text), *result.images]
+                content = shapes.blocks(given, LONGEST_TOOL_TEXT, self._host.config)
                 shown = {"content": content, "details": result.model_dump(mode="json")["details"]}
                 facts = {"phase": "result", "result": shown, "isError": result.is_error}
             self._agent(run, "tool", name=call.name, toolCallId=call.id, **facts)
