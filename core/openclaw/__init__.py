@@ -7,7 +7,7 @@ from openclaw.errors import ConfigError, DeliveryError, LeaseLost, ModelError, O
 
 if TYPE_CHECKING:
     from openclaw.config import Config
-    from openclaw.hookspecs import hookimpl
+    from openclaw.hookspecs import Emit, Next, hookimpl
     from openclaw.host import Host
     from openclaw.tools import tool
     from openclaw.values import (
@@ -58,15 +58,17 @@ API_VERSION = 1
 
 __all__ = [
     "API_VERSION", "Admission", "Allow", "Approval", "Ask", "Attachment", "Block", "Button", "Chat",
-    "Config", "ConfigError", "Context", "DeliveryError", "Delta", "Deny", "Drop", "Entry", "Event",
-    "Host", "Image", "LeaseLost", "Message", "Model", "ModelError", "ModelRequest", "ModelResponse",
-    "OpenClawError", "Options", "Outcome", "Part", "Price", "Progress", "QueueMode", "Receipt",
-    "Reply", "Role", "Route", "Section", "Sender", "Session", "Text", "Thinking", "ThinkingLevel",
-    "Tool", "ToolCall", "ToolFilter", "ToolResult", "Turn", "Usage", "hookimpl", "tool",
+    "Config", "ConfigError", "Context", "DeliveryError", "Delta", "Deny", "Drop", "Emit", "Entry",
+    "Event", "Host", "Image", "LeaseLost", "Message", "Model", "ModelError", "ModelRequest",
+    "ModelResponse", "Next", "OpenClawError", "Options", "Outcome", "Part", "Price", "Progress",
+    "QueueMode", "Receipt", "Reply", "Role", "Route", "Section", "Sender", "Session", "Text",
+    "Thinking", "ThinkingLevel", "Tool", "ToolCall", "ToolFilter", "ToolResult", "Turn", "Usage",
+    "hookimpl", "tool",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:
-    _HOMES = {"Config": "config", "Host": "host", "hookimpl": "hookspecs", "tool": "tools"}
+    _HOMES = {"Config": "config", "Host": "host", "tool": "tools"}
+    _HOMES |= dict.fromkeys(("Emit", "Next", "hookimpl"), "hookspecs")
 
     def __getattr__(name: str) -> Any:
         if name not in __all__:

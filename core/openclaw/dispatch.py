@@ -1,25 +1,46 @@
 """pluggy registers, validates and orders the implementations; this awaits them."""
 
 import inspect
+import json
 import logging
 import math
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import pluggy
 import trio
+from pydantic import ValidationError
 
 from openclaw.errors import LeaseLost, OpenClawError, describe
 from openclaw.hookspecs import SPECS, Hooks, Spec
-from openclaw.values import Deny, Drop, Json
+from openclaw.manifest import GUARD_HOOKS
+from openclaw.values import (
+    Ask,
+    Context,
+    Deny,
+    Drop,
+    Json,
+    Message,
+    ModelResponse,
+    Receipt,
+    Reply,
+    Route,
+    ToolFilter,
+    ToolResult,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from openclaw.host import Host
 
 log = logging.getLogger("openclaw")
 TRACE: ContextVar[list[Json] | None] = ContextVar("trace", default=None)
 """Collects who decided what for the message in hand."""
 TRACE_LIMIT = 1000
+STORED = (Message, Route, ModelResponse, Ask, ToolResult, Reply)
 
 
 class HookFailure(OpenClawError):
@@ -43,19 +64,38 @@ async def call_anywhere(function: Callable[..., Any], arguments: Json) -> Any:
     """Await an async function; run a sync one in a thread that is abandoned on cancellation."""
     if inspect.iscoroutinefunction(function):
         return await function(**arguments)
-    for name in arguments.keys() & {"emit", "call_next"}:
-        arguments[name] = partial(_from_thread, arguments[name])
-    # A limiter of its own, or threads that hang would use up everyone's.
-    result = await trio.to_thread.run_sync(
-        partial(_without_exit, function, arguments),
-        abandon_on_cancel=True,
-        limiter=trio.CapacityLimiter(1),
-    )
+    with _Errands() as errands:
+        for name in ("emit", "call_next"):
+            if callable(arguments.get(name)):
+                arguments[name] = partial(errands.run, arguments[name])
+        # A limiter of its own, or threads that hang would use up everyone's.
+        result = await trio.to_thread.run_sync(
+            partial(_without_exit, function, arguments),
+            abandon_on_cancel=True,
+            limiter=trio.CapacityLimiter(1),
+        )
     return await result if inspect.isawaitable(result) else result
 
 
-def _from_thread(function: Callable[..., Awaitable[Any]], *args: Any, **kwargs: Any) -> Any:
-    return trio.from_thread.run(partial(function, *args, **kwargs))
+class _Errands:
+    """Awaits for a thread. trio would go on doing so after the thread has been abandoned."""
+
+    def __enter__(self) -> Self:
+        self._scope, self._over = trio.CancelScope(), False
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self._over = True
+        self._scope.cancel()
+
+    def run(self, function: Callable[..., Awaitable[Any]], /, *args: Any, **kwargs: Any) -> Any:
+        async def errand() -> Any:
+            if not self._over:
+                with trio.CancelScope() as self._scope:
+                    return await function(*args, **kwargs)
+            raise OpenClawError("This call was stopped, or is past its deadline.")
+
+        return trio.from_thread.run(errand)
 
 
 def _without_exit(function: Callable[..., Any], arguments: Json) -> Any:
@@ -66,10 +106,10 @@ def _without_exit(function: Callable[..., Any], arguments: Json) -> Any:
 
 
 class Dispatcher:
-    def __init__(self, host: object, redact: Callable[[str], str]) -> None:
+    def __init__(self, host: "Host") -> None:
         self.manager = pluggy.PluginManager("openclaw")
         self.manager.add_hookspecs(Hooks)
-        self._host, self._redact = host, redact
+        self._host = host
 
     def implementations(self, hook: str) -> list[pluggy.HookImpl]:
         """In call order: wrappers first, outermost first."""
@@ -92,10 +132,7 @@ class Dispatcher:
             except OpenClawError as error:
                 if spec.on_failure == "raise" or isinstance(error, LeaseLost):
                     raise
-                log.warning(
-                    "%s", error if isinstance(error, HookFailure) else f"{owner(impl)}: {error}"
-                )
-                result = Deny(reason=str(error)) if spec.on_failure == "deny" else None
+                result = self._stand_in(hook, owner(impl), error)
             if result is None or result is False:
                 continue
             if spec.rule == "any" or isinstance(result, Drop):
@@ -107,23 +144,50 @@ class Dispatcher:
                 break
         return {"chain": arguments.get(chained), "any": False}.get(spec.rule, results)
 
+    def _stand_in(self, hook: str, plugin: str, error: OpenClawError) -> Deny | Context | None:
+        """What counts as the answer of an implementation that failed."""
+        cause = self._host.config.redact(str(error))
+        log.warning("%s", cause if isinstance(error, HookFailure) else f"{plugin}: {cause}")
+        if SPECS[hook].on_failure == "deny":
+            return Deny(reason=cause)
+        if hook == "build_context" and self._is_guard(plugin):  # it may have meant to withhold some
+            return Context(filters=(ToolFilter(reason=cause, deny=("*",)),))
+        return None
+
+    def _is_guard(self, plugin: str) -> bool:
+        guards = {owner(impl) for hook in GUARD_HOOKS for impl in self.implementations(hook)}
+        return plugin in guards or self._host._plugins.found[plugin].guard
+
     async def _first(
         self, hook: str, impls: Sequence[pluggy.HookImpl], arguments: Json, deadline: float | None
     ) -> Any:
+        passed_on: list[Any] = []
+
+        async def call_next(at: int, changed: Json) -> Any:
+            if unknown := changed.keys() - (arguments.keys() - {"call"}):
+                raise TypeError(f"call_next cannot change {', '.join(sorted(unknown))}")
+            passed_on[:] = [HookFailure(owner(impls[at]), hook, "it cut call_next short")]
+            try:
+                result = await self._first(hook, impls[at + 1 :], arguments | changed, deadline)
+            except OpenClawError as error:
+                passed_on[:] = [error]
+                raise
+            passed_on[:] = [result]
+            return result
+
         for at, impl in enumerate(impls):
-            passed_on: list[Any] = []
-
-            async def call_next(changed: Json, at: int = at, got: list[Any] = passed_on) -> Any:
-                if unknown := changed.keys() - (arguments.keys() - {"call"}):
-                    raise TypeError(f"call_next cannot change {', '.join(sorted(unknown))}")
-                got.append(await self._first(hook, impls[at + 1 :], arguments | changed, deadline))
-                return got[-1]
-
-            result = await self.invoke(hook, impl, arguments, deadline, call_next)
+            try:
+                result = await self.invoke(hook, impl, arguments, deadline, partial(call_next, at))
+            except HookFailure as error:
+                if not (passed_on and isinstance(result := passed_on[0], Receipt)):
+                    raise
+                log.warning("%s", error)  # the part has gone out, and a retry would repeat it
             if result is not None:
                 return result
-            if passed_on:  # the rest have run, and must not run twice
-                return passed_on[-1]
+            if passed_on:  # the rest have run, however that ended, and must not run twice
+                if isinstance(passed_on[0], OpenClawError):
+                    raise passed_on[0]
+                return passed_on[0]
         return None
 
     async def invoke(
@@ -136,7 +200,7 @@ class Dispatcher:
     ) -> Any:
         """Run one implementation under its deadline. Every failure is an `OpenClawError`."""
         spec, began, inner = SPECS[hook], time.perf_counter(), 0.0
-        seconds = deadline or spec.deadline
+        seconds, redact = deadline or spec.deadline, self._host.config.redact
         scope = trio.move_on_after(seconds)
 
         async def call_next(**changed: Any) -> Any:
@@ -147,31 +211,33 @@ class Dispatcher:
             try:
                 return await rest(changed)
             finally:
-                scope.relative_deadline = left
+                scope.deadline = trio.current_time() + left
                 inner += time.perf_counter() - since
 
         offered = arguments | {"host": self._host, "call_next": call_next}
         wanted = {name: value for name, value in offered.items() if takes(impl, name)}
-        if hook == "before_tool" and "call" in wanted:  # its dict is not frozen
+        if "call" in wanted:  # its dict is not frozen
             wanted["call"] = arguments["call"].model_copy(deep=True)
         said: object = None
         try:
             with scope:
                 said = _checked(spec, await call_anywhere(impl.function, wanted))
-                return said
+                # A guard that swallows its cancellation has not abstained.
+                if said is not None or not scope.cancel_called:
+                    return said
             raise HookFailure(owner(impl), hook, f"no answer in {seconds:g} s")
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             said = cause = sole(error)
             if isinstance(cause, OpenClawError):
                 raise cause from cause.__cause__
             log.debug("%s failed in %s", owner(impl), hook, exc_info=True)
-            raise HookFailure(owner(impl), hook, self._redact(describe(cause))) from cause
+            raise HookFailure(owner(impl), hook, redact(describe(cause))) from cause
         finally:
             trace = TRACE.get()
             if trace is not None and len(trace) < TRACE_LIMIT:
                 spent = round(1000 * (time.perf_counter() - began - inner), 2)
                 span = {"hook": hook, "plugin": owner(impl), "ms": spent}
-                trace.append(span if said is None else span | {"said": self._redact(_gist(said))})
+                trace.append(span if said is None else span | {"said": redact(_gist(said))})
 
 
 def sole(error: BaseException) -> BaseException:
@@ -189,7 +255,23 @@ def _checked(spec: Spec, result: Any) -> Any:
         if not isinstance(item, spec.returns):
             expected = " or ".join(kind.__name__ for kind in spec.returns)
             raise TypeError(f"it returned {type(item).__name__}, not {expected} or None")
+        if isinstance(item, STORED):
+            _require_storable(item)
     return (tuple(result) or None) if several else (result,) if spec.many else result
+
+
+def _require_storable(value: Value) -> None:
+    """`model_copy` checks nothing, and one job that cannot be read back would jam the queue."""
+    plain = value.model_dump(mode="json", warnings=False)
+    text = json.dumps(plain, ensure_ascii=False, allow_nan=False)
+    try:
+        type(value).model_validate_json(text.encode(errors="replace"))
+    except ValidationError as error:
+        raise TypeError(f"its {type(value).__name__} is not valid: {faults(error)}") from error
+
+
+def faults(error: ValidationError) -> str:
+    return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
 
 
 def _gist(said: object) -> str:

@@ -94,6 +94,7 @@ class Hooks(Protocol):
 
         It is called for each message that joins a turn. Whatever changes between turns belongs in
         `notes` or `content`, which are stored with the message and ignored when `turn.resumed`.
+        If a guard fails here, the turn gets no tools.
         """
 
     @_stage(Spec("first", (Model,), "raise", "the turn fails", MINUTE, many=True))

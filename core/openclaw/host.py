@@ -46,6 +46,7 @@ from openclaw.values import (
 from openclaw.workers import Workers
 
 log = logging.getLogger("openclaw")
+RENDER_SECONDS = 60
 S = TypeVar("S", bound=Service)
 Serving = Literal["all"] | Collection[str] | None
 
@@ -73,7 +74,7 @@ class Host:
         self.serving = serve
         self.now = now
         """The time in seconds since the epoch. Use it rather than `time.time`: tests move it."""
-        self._hooks = Dispatcher(self, lambda text: self.config.redact(text))
+        self._hooks = Dispatcher(self)
         self._plugins = Plugins(self, plugins)
         self._lineup = _lineup(config)
         self._workers = Workers(self)
@@ -113,9 +114,9 @@ class Host:
                         yield host
                         with trio.move_on_after(0 if serve is None else drain_seconds):
                             await host._workers.drain()
+                        with trio.move_on_after(STOP_SECONDS if host.services(Store) else 0):
+                            await host._workers.flush()
                         host._tasks.cancel_scope.cancel()
-                    with trio.move_on_after(STOP_SECONDS if host.services(Store) else 0):
-                        await host._workers.flush()
                 finally:
                     with trio.CancelScope(shield=True):
                         await host._plugins.stop()
@@ -169,7 +170,7 @@ class Host:
         async def task() -> None:
             try:
                 await function(*arguments)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 cause = self.config.redact(describe(error))
                 log.error(
                     "A background task failed: %s", cause, exc_info=log.isEnabledFor(logging.DEBUG)
@@ -189,6 +190,8 @@ class Host:
                 raise ConfigError(f"{problem.message} Correct it in {fresh.path}.")
             if problem.level == "warning" and problem.message not in known:
                 log.warning("%s", problem.message)
+        for agent in fresh.agents:
+            fresh.workspace(agent)  # with an unset variable in it, no turn could even fail
         self.config = fresh
         return _lineup(fresh) != self._lineup
 
@@ -305,7 +308,8 @@ class Host:
         parts: Sequence[Part] = [Part(chat=chat, **dict(reply))]
         for renderer in self.services(Renderer)[:1]:
             try:
-                parts = await renderer.render(reply, chat)
+                with trio.fail_after(RENDER_SECONDS):
+                    parts = await renderer.render(reply, chat)
             except Exception as error:
                 log.warning("A reply goes out as it is; rendering failed: %s", describe(error))
         stamp = {"created_at": self.now()}

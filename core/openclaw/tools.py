@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar, Unpack, overload
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic_core import to_jsonable_python
 
-from openclaw.dispatch import call_anywhere
+from openclaw.dispatch import call_anywhere, faults
 from openclaw.errors import OpenClawError
 from openclaw.hookspecs import hookimpl
 from openclaw.values import Context, Json, Tool, ToolCall, ToolResult, Turn
@@ -78,8 +78,7 @@ class FunctionTools:
         try:
             arguments = dict(model.model_validate(call.arguments))
         except ValidationError as error:
-            faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
-            raise OpenClawError(f"Bad arguments for {call.name}: {'; '.join(faults)}") from error
+            raise OpenClawError(f"Bad arguments for {call.name}: {faults(error)}") from error
         arguments = {name.removeprefix("p_"): value for name, value in arguments.items()}
         supplied = zip(SUPPLIED, (turn, call, host), strict=True)
         arguments |= {k: v for k, v in supplied if k in inspect.signature(function).parameters}
@@ -96,6 +95,8 @@ def _arguments_model(function: Callable[..., Any]) -> type[BaseModel]:
     for name, parameter in inspect.signature(function).parameters.items():
         if name in SUPPLIED:
             continue
+        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise OpenClawError(f"tool {function.__name__} must take each argument by its name")
         hint = parameter.annotation
         if hint is parameter.empty:
             raise OpenClawError(f"parameter {name} of tool {function.__name__} needs a type")

@@ -41,6 +41,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("openclaw")
 MAX_CRASHES = 8
+COMMAND_SECONDS = 120
+"""For a chat's commands that skip the queue: /stop waits behind them."""
 FAILED_FOR_OTHERS = "Sorry, I could not answer that. My owner can see why with: openclaw trace"
 
 
@@ -52,7 +54,7 @@ async def admit(host: "Host", message: Message) -> Admission:
         message, admission, jobs, notice = await _decide(host, message)
     finally:
         TRACE.reset(token)
-    parts = await _parts(host, message, Reply(text=notice, is_error=True))
+    parts = await _notice_parts(host, message, notice)
     admission = await host.store.accept(message, admission, jobs, parts, trace)
     for job in jobs:
         if job.route.delay:
@@ -84,14 +86,16 @@ async def _decide(host: "Host", message: Message) -> tuple[Message, Admission, l
         if not (routes := await hooks.call("route", message=message, sender=sender)):
             raise OpenClawError("No plugin routed the message. Run: openclaw plugins doctor")
     except OpenClawError as error:
-        failed = Admission(status="failed", reason=str(error))
-        return message, failed, [], _notice(message, str(error))
+        cause = host.config.redact(str(error))
+        return message, Admission(status="failed", reason=cause), [], _notice(message, cause)
     jobs = []
     for route in routes:
         # A route may change what was said, but not who said it or where.
         fixed = {"id": message.id, "chat": message.chat, "sender": sender}
         own = route.message.model_copy(update=fixed) if route.message else message
-        jobs.append(Job(id=new_id(), message=own, route=route.model_copy(update={"message": None})))
+        queue = "followup" if route.queue == "immediate" and not route.command else route.queue
+        route = route.model_copy(update={"message": None, "queue": queue})
+        jobs.append(Job(id=new_id(), message=own, route=route))
     return message, Admission(status="accepted", turn_ids=tuple(job.id for job in jobs)), jobs, ""
 
 
@@ -112,9 +116,7 @@ class TurnRun:
         trace: list[Json] = []
         TRACE.set(trace)
         self.report("started")
-        seconds = self.turn.message.options.timeout
-        if seconds is None:
-            seconds = self.host.config.for_agent(self.turn.agent, "timeoutSeconds")
+        seconds, remedy = self._time_limit()
         outcome = self._outcome("aborted", Reply(), "aborted")
         last, parts = list[Entry](), list[Part]()
         try:
@@ -124,8 +126,7 @@ class TurnRun:
                 outcome = answered
             if deadline.cancelled_caught:
                 raise OpenClawError(
-                    f"The turn was stopped at its deadline of {seconds:g} s. "
-                    "Ask for less at once, or raise --timeout or agents.defaults.timeoutSeconds."
+                    f"The turn was stopped at its deadline of {seconds:g} s. {remedy}"
                 )
         except (Exception, Parked, BaseExceptionGroup) as raised:
             error = sole(raised)
@@ -145,10 +146,22 @@ class TurnRun:
             trace.append({"hook": "turn", "plugin": "core", "ms": 0, "said": f"failed: {cause}"})
             reply = Reply(text=_notice(self.turn.message, cause), is_error=True)
             outcome = self._outcome("failed", reply, "error")
-            parts = await _parts(self.host, self.turn.message, reply)
+            parts = await _notice_parts(self.host, self.turn.message, reply.text)
         outcome = await self.host.store.finish(self.lease, outcome, last, parts, trace)
         self.report("finished", outcome=outcome)
         return outcome
+
+    def _time_limit(self) -> tuple[float, str]:
+        """Seconds, with 0 for no limit, and what to do about passing them."""
+        message = self.turn.message
+        if self.turn.route.queue == "immediate" and not message.vouched:
+            return COMMAND_SECONDS, "A slow command must be declared with immediate=False."
+        if (seconds := message.options.timeout) is None:
+            seconds = self.host.config.for_agent(self.turn.agent, "timeoutSeconds")
+        return (
+            seconds,
+            "Ask for less at once, or raise --timeout or agents.defaults.timeoutSeconds.",
+        )
 
     async def _answer(self, last: list[Entry]) -> Outcome:
         """The final entry goes into `last`, to be committed together with the reply."""
@@ -220,8 +233,8 @@ class TurnRun:
             if job.route.queue not in modes or job.message.options != self.turn.message.options:
                 return
             entry, _ = await self._enrich(self._turn_for(job, resumed=False))
-            await self.append([entry], joined=[job.id])
-            self.joined.append(job.id)
+            if await self.append([entry], joined=[job.id]):
+                self.joined.append(job.id)
 
     async def _ask_model(self) -> ModelResponse:
         if not (models := await self.host._hooks.call("select_model", turn=self.turn)):
@@ -246,16 +259,21 @@ class TurnRun:
             )
         except OpenClawError as error:
             raise OpenClawError(f"The reply was withheld. {error}") from error
-        return made.model_copy(update={"text": self.host.config.redact(made.text)})
+        text = self.host.config.redact(made.text)
+        if partial:
+            text = _before_secret(text, tuple(self.host.config._secrets))
+        return made.model_copy(update={"text": text})
 
     async def append(
         self, entries: Sequence[Entry], call: CallRecord | None = None, joined: Sequence[str] = ()
-    ) -> None:
+    ) -> Sequence[Entry]:
         stamped = [self._stamped(entry) for entry in entries]
-        self.entries += await self.host.store.append(self.lease, stamped, call, joined)
+        stored = await self.host.store.append(self.lease, stamped, call, joined)
+        self.entries += stored
         if any(entry.role == "summary" for entry in entries):
             self.entries = list(await self.host.store.history(self.lease.session.id))
         self.host._workers.committed.fire()
+        return stored
 
     def report(self, kind: Any, **facts: Any) -> None:
         if self.host._watchers:
@@ -289,6 +307,12 @@ def new_id() -> str:
     return os.urandom(12).hex()
 
 
+def _before_secret(text: str, secrets: Sequence[str]) -> str:
+    """Unfinished text may end in most of a secret, which `redact` cannot know yet."""
+    begun = (n for s in secrets for n in range(4, len(s)) if text.endswith(s[:n]))
+    return text[: len(text) - max(begun, default=0)]
+
+
 def _notice(message: Message, cause: str) -> str:
     """The cause may name files and settings, which are for the owner's eyes."""
     private = message.sender.role == "owner" and message.chat.kind == "direct"
@@ -299,3 +323,9 @@ async def _parts(host: "Host", message: Message, reply: Reply) -> list[Part]:
     if not message.options.deliver:
         return []
     return await host._render(reply, message.options.deliver_to or message.chat, new_id())
+
+
+async def _notice_parts(host: "Host", message: Message, notice: str) -> list[Part]:
+    if notice and (message.options.deliver_to or message.chat).key != message.chat.key:
+        notice = FAILED_FOR_OTHERS
+    return await _parts(host, message, Reply(text=notice, is_error=True))

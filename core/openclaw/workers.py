@@ -1,8 +1,10 @@
 """The loops that work through the store: jobs to turns, parts to `deliver`, events to `persist`."""
 
+import itertools
 import logging
 import math
 import os
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
@@ -25,6 +27,7 @@ POLL_SECONDS = 1
 PERSIST_BATCH_SECONDS = 0.1
 LONGEST_BACKOFF = 60
 PART_LIFETIME = 24 * 3600
+EXPIRED = "Some of my messages could not be delivered within a day, and were set aside."
 PASSING = ("retry", "unknown")
 CURSORS = "core.cursors"
 
@@ -54,6 +57,7 @@ class Workers:
         self._claiming = trio.Lock()
         self._waiters: dict[str, list[trio.MemorySendChannel[Outcome | Exception]]] = {}
         self._cursors: dict[str, int] = {}
+        self._persisting: dict[str, trio.Semaphore] = defaultdict(lambda: trio.Semaphore(1))
 
     def start(self) -> None:
         if self.host.serving is not None:
@@ -64,7 +68,7 @@ class Workers:
                 self.host.spawn(
                     self._repeat,
                     self.committed,
-                    partial(self._persist, impl),
+                    partial(self._persist_alone, impl),
                     PERSIST_BATCH_SECONDS,
                 )
 
@@ -79,7 +83,7 @@ class Workers:
                 failures = 0
             except Exception as error:
                 log.warning("%s", self.host.config.redact(describe(error)))
-                await trio.sleep(min(2**failures, LONGEST_BACKOFF / 2))
+                await trio.sleep(_backoff(failures) / 2)
                 failures += 1
             with trio.move_on_after(POLL_SECONDS):
                 await woken.wait()
@@ -120,7 +124,7 @@ class Workers:
             log.warning("Turn %s was cut short: %s", lease.job.id, describe(error))
             if not isinstance(sole(error), LeaseLost):
                 self._announce(lease.job.id, OpenClawError(describe(error)))
-                await trio.sleep(min(2**lease.crashes, LONGEST_BACKOFF))
+                await trio.sleep(_backoff(lease.crashes))
         finally:
             del self.running[lease.job.id]
             self._slots_taken -= lease.job.route.queue != "immediate"
@@ -166,6 +170,9 @@ class Workers:
                 await self._expire(part, oldest)
             else:
                 await self._attempt(part)
+        except Exception as error:  # the store failed; the part is claimed again
+            log.warning("Part %s was cut short: %s", part.id, describe(error))
+            await trio.sleep(_backoff(part.attempts + 1))
         finally:
             self._sending.remove(part.id)
             for signal in (self.parts, self.committed, self._ended):
@@ -189,7 +196,7 @@ class Workers:
             log.warning(
                 "A message to %s %s was not delivered: %s", part.chat.channel, part.chat.id, cause
             )
-            wait = error.retry_after or min(2.0 ** min(part.attempts - 1, 20), LONGEST_BACKOFF)
+            wait = min(max(0, error.retry_after or 0), PART_LIFETIME) or _backoff(part.attempts - 1)
             if error.kind == "unknown":
                 part = part.model_copy(update={"possible_repeat": True})
             state: Literal["dead", "retry"] = "retry" if error.kind in PASSING else "dead"
@@ -198,21 +205,40 @@ class Workers:
             )
             self.host.spawn(self.parts.fire_after, wait)
         else:
-            await self.host.store.settle(
-                part, "sent", {"message_id": receipt.message_id, "trace": trace}
-            )
+            await self._record_sent(part, {"message_id": receipt.message_id, "trace": trace})
+
+    async def _record_sent(self, part: Part, data: Json) -> None:
+        """Keep trying while the store fails: to give up would be to send the part again."""
+        for failures in itertools.count():
+            try:
+                await self.host.store.settle(part, "sent", data)
+                break
+            except OpenClawError as error:
+                log.warning("%s", error)
+                await trio.sleep(_backoff(failures))
 
     async def _expire(self, part: Part, oldest: float) -> None:
-        count = await self.host.store.expire_parts(part.chat, oldest)
-        if not part.id.startswith("expired-"):  # a chat that is gone must not get a notice a day
-            text = (
-                f"{count} of my messages could not be delivered within a day, and were set aside."
-            )
+        """One notice stands for all that expire before it goes out, and it gets none itself."""
+        unsent = [
+            p for p, _ in await self.host.store.parts("unsent") if p.chat.key == part.chat.key
+        ]
+        if not any(other.id.startswith("expired-") for other in unsent):
             await self.host.send(
-                part.chat, Reply(text=text, is_error=True), key=f"expired-{part.id}"
+                part.chat, Reply(text=EXPIRED, is_error=True), key=f"expired-{part.id}"
             )
+        count = await self.host.store.expire_parts(part.chat, oldest)
+        log.warning(
+            "%d messages to %s %s expired. See: openclaw outbox",
+            count,
+            part.chat.channel,
+            part.chat.id,
+        )
 
     # Events
+
+    async def _persist_alone(self, impl: pluggy.HookImpl) -> None:
+        async with self._persisting[_cursor_name(impl)]:
+            await self._persist(impl)
 
     async def _persist(self, impl: pluggy.HookImpl) -> None:
         store, name = self.host.store, _cursor_name(impl)
@@ -229,7 +255,10 @@ class Workers:
         return {owner(impl): stored.get(_cursor_name(impl), 0) for impl in impls}
 
     async def flush(self) -> None:
+        """For the last time. It keeps the locks, so that closing cuts no batch short."""
+
         async def persist(impl: pluggy.HookImpl) -> None:
+            await self._persisting[_cursor_name(impl)].acquire()
             try:
                 await self._persist(impl)
             except OpenClawError as error:
@@ -238,6 +267,10 @@ class Workers:
         async with trio.open_nursery() as nursery:
             for impl in self.host._hooks.implementations("persist"):
                 nursery.start_soon(persist, impl)
+
+
+def _backoff(failures: int) -> float:
+    return min(2.0 ** min(failures, 20), LONGEST_BACKOFF)
 
 
 def _cursor_name(impl: pluggy.HookImpl) -> str:

@@ -28,8 +28,9 @@ T = TypeVar("T")
 
 @asynccontextmanager
 async def connect(path: Path) -> AsyncIterator[Any]:
-    path.touch(mode=0o600)  # SQLite gives its other files the same mode
     with _explained(path):
+        if not path.exists():
+            path.touch(mode=0o600)  # SQLite gives its other files the same mode
         connection = await apsw.Connection.as_async(str(path))
     try:
         with _explained(path):
@@ -89,7 +90,7 @@ def _explained(path: Path | str) -> Iterator[None]:
         raise OpenClawError(
             f"{path} is locked. Close the other program that has it open."
         ) from error
-    except (apsw.FullError, apsw.IOError, apsw.ReadOnlyError, apsw.CantOpenError) as error:
+    except (apsw.FullError, apsw.IOError, apsw.ReadOnlyError, apsw.CantOpenError, OSError) as error:
         raise OpenClawError(
             f"Cannot write {path} ({error}). Check its free space and mode."
         ) from error
@@ -127,14 +128,22 @@ def writes(
 
 
 def dump(value: Any) -> str:
-    """JSON that SQLite can hold: half an emoji, which platforms do send, becomes U+FFFD."""
     if isinstance(value, BaseModel):
         try:
             return value.model_dump_json(exclude_none=True)
         except PydanticSerializationError:
             value = value.model_dump(exclude_none=True)
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=to_jsonable_python)
-    return re.sub("[\ud800-\udfff]", "\ufffd", text)
+    return _whole(text)
+
+
+def _whole(text: str) -> str:
+    """SQLite cannot hold half an emoji, which platforms do send. It becomes U+FFFD."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
+def _bound(values: tuple[Any, ...]) -> list[Any]:
+    return [_whole(value) if isinstance(value, str) else value for value in values]
 
 
 class Database:
@@ -143,7 +152,7 @@ class Database:
         self.channels: Collection[str] | None = ()
 
     def rows(self, sql: str, *values: Any) -> list[Row]:
-        cursor = self.connection.execute(sql, values)
+        cursor = self.connection.execute(sql, _bound(values))
         return [
             dict(zip((c[0] for c in cursor.get_description()), row, strict=True)) for row in cursor
         ]
@@ -153,7 +162,7 @@ class Database:
 
     def run(self, sql: str, *values: Any) -> int:
         """Returns how many rows changed."""
-        self.connection.execute(sql, values)
+        self.connection.execute(sql, _bound(values))
         return int(self.connection.changes())
 
     def insert(self, table: str, *, verb: str = "INSERT", **values: Any) -> int:
