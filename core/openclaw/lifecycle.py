@@ -1,12 +1,12 @@
 """Loads and starts a host's plugins, sets aside those that fail, and stops the rest in order."""
 
-import copy
 import logging
 import math
 import sys
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -32,7 +32,8 @@ class Plugins:
     def __init__(self, host: "Host", extra: Mapping[str, object]) -> None:
         self._host, self._extra = host, extra
         given = [Found(name, "given", None) for name in extra]
-        found = [*given, *(copy.deepcopy(f) for f in host.config.plugins if f.id not in extra)]
+        own = (replace(f, manifest=dict(f.manifest)) for f in host.config.plugins)
+        found = [*given, *(one for one in own if one.id not in extra)]
         self.found = {one.id: one for one in found if one.enabled}
         self.failed: dict[str, str] = {}
         self.services: dict[str, list[Service]] = {name: [] for name in self.found}

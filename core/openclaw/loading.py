@@ -69,8 +69,8 @@ def register(
     for function in (f for holder in holders for f in marked(holder, "openclaw_impl")):
         options = function.openclaw_impl
         hook = options.get("specname") or function.__name__
-        hint = did_you_mean(hook, names)
-        if any(guard in hint for guard in GUARD_HOOKS):
+        hint = "" if hook in names else did_you_mean(hook, names)
+        if any(guard == hook or guard in hint for guard in GUARD_HOOKS):
             found.manifest["guard"] = True
         if hook not in names and not options.get("optionalhook"):
             raise OpenClawError(f'there is no hook called "{hook}".{hint}')
@@ -93,7 +93,10 @@ def _built(kind: Any, host: object) -> object:
 
 
 def marked(holder: object, mark: str) -> Iterator[Any]:
-    for name in dir(holder):
-        member = inspect.getattr_static(holder, name, None)
+    """It reads dictionaries, since `getattr` would run properties."""
+    members: dict[str, Any] = {}
+    for scope in (*reversed(type(holder).__mro__), holder):
+        members |= getattr(scope, "__dict__", {})
+    for name, member in sorted(members.items()):
         if inspect.isfunction(member) and hasattr(member, mark):
             yield getattr(holder, name)

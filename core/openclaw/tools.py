@@ -4,6 +4,8 @@ import inspect
 import json
 import typing
 from collections.abc import Callable
+from functools import lru_cache
+from types import MethodType
 from typing import Annotated, Any, TypeVar, Unpack, overload
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
@@ -58,8 +60,9 @@ class FunctionTools:
         for function in functions:
             if not (description := inspect.getdoc(function)):
                 raise OpenClawError(f"tool {function.__name__} needs a docstring")
-            arguments = _arguments_model(function)
-            schema = arguments.model_json_schema()
+            arguments, schema = _arguments(
+                getattr(function, "__func__", function), inspect.ismethod(function)
+            )
             options = {"name": function.__name__, "description": " ".join(description.split())}
             options |= getattr(function, MARK)
             tools.append(Tool.model_validate(options | {"parameters": _plain(schema, schema)}))
@@ -88,6 +91,12 @@ class FunctionTools:
         if result is None or isinstance(result, str):
             return ToolResult(text="Done." if result is None else result)
         return ToolResult(text=json.dumps(to_jsonable_python(result), ensure_ascii=False))
+
+
+@lru_cache(1024)  # making a model takes milliseconds, and a reload opens a host again
+def _arguments(function: Callable[..., Any], is_method: bool) -> tuple[type[BaseModel], Json]:
+    model = _arguments_model(MethodType(function, object()) if is_method else function)
+    return model, model.model_json_schema()
 
 
 def _arguments_model(function: Callable[..., Any]) -> type[BaseModel]:

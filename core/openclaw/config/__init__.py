@@ -3,8 +3,8 @@
 import copy
 import os
 import re
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -88,8 +88,7 @@ class Config:
         keys = split(path)
         value = lookup(self._data, keys)
         if value is None:
-            found = schema.describing(self.schema, keys)
-            value = next((one["default"] for one in found if "default" in one), default)
+            value = next((one["default"] for one in self._about(keys) if "default" in one), default)
         return copy.deepcopy(value)
 
     def for_agent(self, agent: str, path: str | Keys, default: Any = None) -> Any:
@@ -110,7 +109,7 @@ class Config:
     def settings(self, plugin: str) -> dict[str, Any]:
         """`plugins.entries.<plugin>.config`, over the defaults in the plugin's manifest."""
         keys = ("plugins", "entries", plugin, "config")
-        known = [one.get("properties", {}) for one in schema.describing(self.schema, keys)]
+        known = [one.get("properties", {}) for one in self._about(keys)]
         defaults = {k: v["default"] for one in known for k, v in one.items() if "default" in v}
         return dict(merge(copy.deepcopy(defaults), self.get(keys, {})))
 
@@ -206,6 +205,11 @@ class Config:
     def schema(self) -> schema.Schema:
         """The JSON Schema of the whole file."""
         return schema.compose(schema.core_sections(), *(found.sections for found in self.plugins))
+
+    @cached_property
+    def _about(self) -> Callable[[Keys], list[dict[str, Any]]]:
+        """Remembered, since every turn asks for the same defaults."""
+        return lru_cache(1024)(partial(schema.describing, self.schema))
 
     @cached_property
     def _unclaimed(self) -> list[Keys]:
