@@ -59,10 +59,11 @@ async def test_old_copies_are_removed(claw, try_attaching):
 
 
 @pytest.mark.parametrize("who", [{"role": "guest"}, {"kind": "group"}])
-async def test_guests_and_groups_get_urls_but_no_files(claw, try_attaching, who):
+async def test_with_no_sandbox_guests_and_groups_get_urls_but_no_files(claw, try_attaching, who):
+    claw.set("plugins.entries.sandbox.enabled", False)
     claw.write("a.txt", "a")
     *refusals, url = await try_attaching("a.txt", "missing.txt", "https://x.org/a.png", **who)
-    assert all("only in the owner's direct chats" in refusal for refusal in refusals)
+    assert all("only in a sandbox" in refusal for refusal in refusals)
     assert url.url == "https://x.org/a.png"
 
 
@@ -77,21 +78,21 @@ async def test_the_state_folder_is_closed_by_any_way_in(claw, try_attaching):
     assert [OWN_FILES in result for result in await try_attaching(*ways)] == [True] * len(ways)
 
 
-async def test_a_link_that_changes_after_opening_does_not_fool_the_check(
+async def test_a_file_that_becomes_a_link_after_the_check_is_not_sent(
     claw, try_attaching, monkeypatch
 ):
     (secret := claw.state / "secret.txt").write_text("secret")
-    (link := claw.workspace / "link").symlink_to(secret)
+    link = claw.write("link", "harmless")
 
-    def open_then_swap(path, flags):
-        descriptor = os.open(path, flags)
-        link.unlink()
-        link.write_text("harmless")
-        return descriptor
+    def swap_then_open(path, flags, **where):
+        if path == "link":
+            link.unlink()
+            link.symlink_to(secret)
+        return os.open(path, flags, **where)
 
-    swapping = SimpleNamespace(**vars(os) | {"open": open_then_swap})
-    monkeypatch.setattr("openclaw.kit.media.os", swapping)
-    assert OWN_FILES in (await try_attaching("link"))[0]
+    swapping = SimpleNamespace(**vars(os) | {"open": swap_then_open})
+    monkeypatch.setattr("openclaw.kit.reach.os", swapping)
+    assert "symbolic links" in (await try_attaching("link"))[0]
 
 
 async def test_a_workspace_around_the_state_folder_does_not_open_it(claw, try_attaching):

@@ -34,16 +34,19 @@ async def test_workdir_and_env(tools, claw):
     assert not (claw.workspace / "ran").exists()
 
 
-async def test_what_cannot_be_honoured_is_not_run(tools, claw):
+async def test_what_cannot_be_honoured_is_not_run(open_tools, claw):
+    claw.set("plugins.entries.exec-policy.enabled", False)
     refused = [("host", "node"), ("host", "sandbox"), ("node", "mac"), ("elevated", True)]
-    for name, value in [*refused, ("ask", "always"), ("security", "allowlist")]:
-        assert f"{name}={value!r}" in await tools.error(
-            "exec", command="touch ran", **{name: value}
+    async with open_tools() as tools:
+        for name, value in [*refused, ("ask", "always"), ("security", "allowlist")]:
+            refusal = await tools.error("exec", command="touch ran", **{name: value})
+            assert name in refusal and "not available" in refusal
+        assert not (claw.workspace / "ran").exists()
+        kept = {"host": "gateway", "ask": "off", "security": "full"}
+        await tools.ok(
+            "exec", command="true", timeout=50, node="", elevated=False, title="t", **kept
         )
-    assert not (claw.workspace / "ran").exists()
-    harmless = {"host": "gateway", "node": "", "elevated": False, "ask": "off", "title": "t"}
-    await tools.ok("exec", command="touch ran", timeout=50, **harmless)
-    assert tools.last_call.arguments == {"command": "touch ran", "timeoutSeconds": 50}
+        assert tools.last_call.arguments == {"command": "true", "timeoutSeconds": 50, **kept}
 
 
 async def test_an_agents_settings_win(open_tools, claw):

@@ -1,23 +1,21 @@
 """From a path or URL to an `Attachment`. A refusal is an `OpenClawError` that names the file."""
 
-import fcntl
 import ipaddress
 import mimetypes
 import os
 import re
 import shutil
 import stat
-import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 import trio
 
 from openclaw import Attachment, Chat, Config, Host, OpenClawError, Turn
-from openclaw.kit.chats import is_private
+from openclaw.kit.reach import OutOfReach, Reach
 
 __all__ = ["attach", "attach_as_owner"]
 
@@ -33,7 +31,7 @@ _TYPES = {
     ".flac": "audio/flac", ".m4a": "audio/mp4", ".md": "text/markdown", ".oga": "audio/ogg",
     ".ogg": "audio/ogg", ".opus": "audio/ogg", ".webp": "image/webp",
 }  # fmt: skip
-_Check = Callable[[Path, Path, os.stat_result], None]
+NOT_REGULAR = "it is not a regular file. Name one file, or an archive"
 
 
 class _Refusal(Exception):
@@ -41,58 +39,67 @@ class _Refusal(Exception):
 
 
 async def attach(host: Host, turn: Turn, source: str, chat: Chat | None = None) -> Attachment:
-    """What a model named, with its turn's rights. A relative path starts at the workspace.
+    """What a model named: a file that its turn could read, and so no secret of ours.
 
     Give `chat` when it goes elsewhere than the turn's answer, since each account has its size cap.
     """
-
-    def locate(path: str) -> Path:
-        if not is_private(turn):
-            raise _Refusal("files on this computer are sent only in the owner's direct chats")
-        return turn.workspace / _at_home(host.config, path)
-
-    def check(named: Path, opened: Path, facts: os.stat_result) -> None:
-        _check_place(host.config, turn, named, opened, facts)
-
     chat = chat or turn.message.options.deliver_to or turn.message.chat
-    return await _attach(host, source, chat, locate, check)
+    with _explained(source := source.strip()):
+        if (path := _path_in(source)) is None:
+            return _by_address(host.config, source)
+        reach = await Reach.of(host, turn)
+        return await _keep(host, chat, path, reach.open(reach.locate(path)))
 
 
 async def attach_as_owner(host: Host, source: str, chat: Chat | None = None) -> Attachment:
     """What the owner typed in a terminal: any file, starting at the current folder."""
-    return await _attach(host, source, chat, lambda path: _at_home(host.config, path), None)
+    with _explained(source := source.strip()):
+        if (path := _path_in(source)) is None:
+            return _by_address(host.config, source)
+        return await _keep(host, chat, path, _open_any(_at_home(host.config, path)))
 
 
-async def _attach(
-    host: Host, source: str, chat: Chat | None, locate: Callable[[str], Path], check: _Check | None
+def _path_in(source: str) -> str | None:
+    if source.lower().startswith("file://"):
+        return unquote(source[len("file://") :]).removeprefix("localhost")
+    return None if re.match(r"[a-z][a-z\d+.-]*://|data:", source, re.I) else source
+
+
+async def _keep(
+    host: Host, chat: Chat | None, path: str, opened: AbstractContextManager[int]
 ) -> Attachment:
-    config, source = host.config, source.strip()
+    config = host.config
     account = config.for_account(chat.channel, chat.account) if chat else {}
     megabytes = account.get("mediaMaxMb") or config.get("agents.defaults.mediaMaxMb", 20)
 
     def work() -> Attachment:
-        if source.lower().startswith("file://"):
-            path = locate(unquote(source[len("file://") :]).removeprefix("localhost"))
-        elif re.match(r"[a-z][a-z\d+.-]*://|data:", source, re.I):
-            return _by_address(config, source)
-        else:
-            path = locate(source)
         copies = config.data_dir("media", "outbound")
         _remove_older(copies, host.now() - KEPT_SECONDS)
-        return _copy(path, copies, megabytes, check)
+        with opened as descriptor:
+            return _copy(descriptor, Path(path).name, copies, megabytes)
 
+    return await trio.to_thread.run_sync(work, abandon_on_cancel=True)
+
+
+@contextmanager
+def _explained(source: str) -> Iterator[None]:
     try:
-        return await trio.to_thread.run_sync(work, abandon_on_cancel=True)
+        yield
+        return
     except FileNotFoundError:
         cause = "there is no such file. Check the path"
+    except IsADirectoryError:
+        cause = NOT_REGULAR
+    except OutOfReach as error:
+        cause = str(error.strerror)
     except OSError as error:
         cause = (
             f"{(error.strerror or str(error)).lower()}. Check its permissions and the free space"
         )
     except ValueError:
         cause = "that is neither a path nor a URL. Check how it is written"
-    except _Refusal as refusal:
-        cause = str(refusal)
+    except (_Refusal, OpenClawError) as refusal:
+        cause = str(refusal).removesuffix(".")
     shown = source if len(source) <= 200 else f"{source[:200]}…"
     raise OpenClawError(f"Could not attach `{shown}`: {cause}.")
 
@@ -131,72 +138,25 @@ def _looks_public(hostname: str) -> bool:
     return address.is_global and not address.is_multicast
 
 
-def _check_place(
-    config: Config, turn: Turn, named: Path, opened: Path, facts: os.stat_result
-) -> None:
-    own = config.get(("agents", "entries", turn.agent, "tools", "fs", "workspaceOnly"))
-    confined = config.get("tools.fs.workspaceOnly") if own is None else own
-    if confined and not any(_same(folder, turn.workspace) for folder in opened.parents):
-        raise _Refusal("tools.fs.workspaceOnly is set. Put it in the workspace")
-    open_folders = (turn.workspace, config.data_dir("media"))
-    if (
-        opened.is_relative_to("/proc")  # it has our environment
-        or _same(opened, config.path)
-        or any(_is_state(path, config.state_dir, open_folders) for path in (named, opened))
-        or (facts.st_nlink > 1 and _has_name_in_state(facts, config.state_dir, open_folders))
-    ):
-        raise _Refusal("OpenClaw's own files may hold secrets, so they are never sent")
-
-
-def _is_state(path: Path, state: Path, open_folders: tuple[Path, ...]) -> bool:
-    """The nearest folder decides, since a workspace may be inside the state folder or around it."""
-    for folder in path.parents:
-        if _same(folder, state):
-            return True
-        if any(_same(folder, other) for other in open_folders):
-            return False
-    return False
-
-
-def _has_name_in_state(facts: os.stat_result, state: Path, open_folders: tuple[Path, ...]) -> bool:
-    for folder, below, names in os.walk(state):
-        below[:] = [n for n in below if not any(_same(Path(folder, n), o) for o in open_folders)]
-        for name in names:
-            with suppress(FileNotFoundError):
-                if os.path.samestat(Path(folder, name).lstat(), facts):
-                    return True
-    return False
-
-
-def _same(one: Path, other: Path) -> bool:
-    return one.exists() and other.exists() and one.samefile(other)
-
-
-def _opened_path(descriptor: int) -> Path:
-    """Asked of the system, as a link on the way may have changed since the file was opened."""
-    if sys.platform == "darwin":
-        return Path(
-            os.fsdecode(fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0"))
-        )
-    return Path(f"/proc/self/fd/{descriptor}").readlink()
-
-
-def _copy(path: Path, copies: Path, megabytes: float, check: _Check | None) -> Attachment:
+@contextmanager
+def _open_any(path: Path) -> Iterator[int]:
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)  # a pipe would block
     try:
-        if not stat.S_ISREG((facts := os.fstat(descriptor)).st_mode):
-            raise _Refusal("it is not a regular file. Name one file, or an archive")
-        if check:
-            check(Path(os.path.normpath(path)), _opened_path(descriptor), facts)
-        name = os.fsencode(path.name).decode(errors="replace")
-        copy = Path(tempfile.mkdtemp(dir=copies)) / name
-        try:
-            size = _write(descriptor, copy, megabytes)
-        except BaseException:
-            shutil.rmtree(copy.parent)
-            raise
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            raise _Refusal(NOT_REGULAR)
+        yield descriptor
     finally:
         os.close(descriptor)
+
+
+def _copy(descriptor: int, name: str, copies: Path, megabytes: float) -> Attachment:
+    name = os.fsencode(name).decode(errors="replace")
+    copy = Path(tempfile.mkdtemp(dir=copies)) / name
+    try:
+        size = _write(descriptor, copy, megabytes)
+    except BaseException:
+        shutil.rmtree(copy.parent)
+        raise
     return Attachment(name=name, media_type=_media_type(name), size=size, path=copy)
 
 

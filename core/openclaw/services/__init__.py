@@ -28,7 +28,7 @@ from openclaw.services.gateway import (
 )
 from openclaw.services.markup import Dialect, Node, Renderer
 from openclaw.services.models import ModelCatalog, ModelSource
-from openclaw.services.sandbox import Confinement, Walls
+from openclaw.services.sandbox import Confinement, Mount, Sandbox, Walls
 from openclaw.services.store import CallRecord, Job, Lease, Store
 from openclaw.services.trust import Approvals, Decision, Trust
 
@@ -53,6 +53,7 @@ __all__ = [
     "Lease",
     "ModelCatalog",
     "ModelSource",
+    "Mount",
     "Node",
     "Renderer",
     "RequestError",
@@ -60,6 +61,7 @@ __all__ = [
     "RpcClients",
     "RpcEvent",
     "RpcMethod",
+    "Sandbox",
     "Service",
     "Store",
     "Trust",

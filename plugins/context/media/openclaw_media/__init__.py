@@ -8,7 +8,7 @@ import trio
 from openclaw import Attachment, Block, Context, Host, Image, Reply, Text, Turn, hookimpl
 from openclaw.errors import describe
 from openclaw.kit.chats import is_private
-from openclaw.services import Channels
+from openclaw.services import Channels, Confinement
 
 LARGEST_IMAGE = 3_750_000
 """Five million bytes as base64, which is the least that the major providers take."""
@@ -39,7 +39,10 @@ async def _blocks(host: Host, turn: Turn, attachment: Attachment, name: str) -> 
         attachment = await host.service(Channels).fetch(turn.message.chat, attachment)
     assert attachment.path
     kind = "Voice message" if attachment.voice else "Attachment"
-    place = f", saved as {attachment.path}" if is_private(turn) else ""
+    saved = attachment.path if is_private(turn) else None
+    for confinement in host.services(Confinement)[:1]:
+        saved = await confinement.hand_in(turn, attachment.path)
+    place = f", saved as {saved}" if saved else ""
     blocks: list[Block] = [Text(text=f"[{kind} {name}{place}]")]
     if attachment.media_type.startswith("image/"):
         if attachment.path.stat().st_size > LARGEST_IMAGE:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from openclaw import Context, Event, Host, Section, Turn, hookimpl
+from openclaw.kit.reach import is_confined
 
 from . import prompt
 from .audience import Audience
@@ -32,7 +33,8 @@ class Plugin:
         await self._starters.prepare(turn)
         file_cap = config.for_agent(turn.agent, "bootstrapMaxChars")
         room = config.for_agent(turn.agent, "bootstrapTotalMaxChars")
-        sections: list[Section] = [prompt.base(config, turn, audience)]
+        confined = await is_confined(self._host, turn)
+        sections: list[Section] = [prompt.base(config, turn, audience, confined=confined)]
         notes = [self._clock.note(self._host.now(), config.for_agent(turn.agent, "userTimezone"))]
         for name in audience.files:
             cap = min(file_cap, USER_MAX_CHARS) if name == "USER.md" else file_cap

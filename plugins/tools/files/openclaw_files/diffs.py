@@ -34,6 +34,15 @@ def diff_lines(name: str, before: str, after: str) -> list[str]:
     return [*lines, CUT] if cut else lines
 
 
+def whole_diff(name: str, before: str, after: str) -> list[str]:
+    """Never cut: what is too long to compare is shown as replaced."""
+    if (lines := diff_lines(name, before, after))[-1] == CUT:
+        old, new = lines_of(before), lines_of(after)
+        lines[2:] = [f"@@ -{_range(0, len(old))} +{_range(0, len(new))} @@"]
+        lines += [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
+    return [line.removesuffix("\n") for line in lines]
+
+
 def _in_common(old: Iterable[str], new: Iterable[str]) -> int:
     count = 0
     for one, other in zip(old, new, strict=False):

@@ -1,163 +1,22 @@
-"""The one place where this plugin touches the file system."""
+"""The files as one turn reaches them. Every path goes through its `Reach`."""
 
 import errno
-import fcntl
 import os
 import stat
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeVar, TypeVarTuple
+from typing import BinaryIO, NamedTuple, Self, TypeVar, TypeVarTuple
 
 import trio
 
-from openclaw import Config, OpenClawError, Turn
+from openclaw import Config, Host, OpenClawError, Turn
 from openclaw.errors import did_you_mean
-from openclaw.files import write_atomically
+from openclaw.kit.reach import FolderEntry, OutOfReach, Reach
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
 LARGEST_EDITABLE = 16 * 2**20
-
-
-class Missing(OpenClawError):
-    """There is nothing at a path."""
-
-
-class Content(NamedTuple):
-    data: bytes
-    mode: int | None = None
-    """What a moved file takes along."""
-
-
-class Disk:
-    """The files as one turn reaches them. Its plain methods block: call them through `run`."""
-
-    def __init__(self, config: Config, turn: Turn) -> None:
-        self.workspace, self.redact, self._config = turn.workspace, config.redact, config
-
-    async def run(self, work: "Callable[[Disk, *Ts], T]", *arguments: *Ts) -> T:
-        """Do work that changes nothing. A stopped turn does not wait for it."""
-        return await trio.to_thread.run_sync(work, self, *arguments, abandon_on_cancel=True)
-
-    async def run_alone(self, work: "Callable[[Disk, *Ts], T]", *arguments: *Ts) -> T:
-        """Do work that changes files, while no other turn of any process does."""
-        lock = os.open(self._config.data_dir("files") / "lock", os.O_RDWR | os.O_CREAT, 0o600)
-        try:
-            while not _try_lock(lock):  # noqa: ASYNC110
-                await trio.sleep(0.01)
-            return await trio.to_thread.run_sync(work, self, *arguments)
-        finally:
-            os.close(lock)
-
-    def locate(self, name: str) -> Path:
-        if not name or "\0" in name:
-            raise OpenClawError(f"{name!r} is not a path. Name a file or a folder.")
-        if name == "~" or name.startswith("~/"):
-            return self._config.home / name[2:].lstrip("/")
-        with self._explained("make", self.workspace):
-            self.workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return self.workspace / name
-
-    def name(self, path: Path) -> str:
-        """What the model should call a path."""
-        inside = path.is_relative_to(self.workspace)
-        name = str(path.relative_to(self.workspace) if inside else path)
-        return f"./{name}" if name.startswith("~") else name
-
-    def real(self, path: Path) -> Path:
-        return Path(os.path.realpath(path))  # `resolve` raises on a circle of links
-
-    def is_link(self, path: Path) -> bool:
-        with self._explained("find", path):
-            return path.is_symlink()
-
-    def status(self, path: Path) -> os.stat_result:
-        with self._explained("find", path):
-            return path.stat()
-
-    def entries(self, folder: Path) -> Iterator[os.DirEntry[str]]:
-        with self._explained("list", folder), os.scandir(folder) as found:
-            yield from found
-
-    @contextmanager
-    def open(self, path: Path) -> Iterator[BinaryIO]:
-        """A regular file, for reading."""
-        with self._explained("read", path):
-            self._require_regular(path, path.stat())  # merely opening a device can have effects
-            with os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY), "rb") as file:
-                self._require_regular(path, os.fstat(file.fileno()))
-                yield file
-
-    def load(self, path: Path) -> Content:
-        with self.open(path) as file:
-            status = os.fstat(file.fileno())
-            if status.st_size > LARGEST_EDITABLE:
-                raise OpenClawError(
-                    f"{self.name(path)} is over {LARGEST_EDITABLE >> 20} MiB, too large to change "
-                    "here. Use a command, such as sed."
-                )
-            return Content(file.read(), stat.S_IMODE(status.st_mode))
-
-    def commit(self, changes: Mapping[Path, Content | None]) -> None:
-        """Write each `real` path, or delete it for None. If one fails, the others are put back."""
-        deleted = []
-        with ExitStack() as undo:
-            for path, content in changes.items():
-                with self._explained("change", path):
-                    if content:
-                        self._write(path, content, undo)
-                    else:
-                        deleted.append(path.rename(path.with_name(f".{os.urandom(6).hex()}.tmp")))
-                        undo.callback(deleted[-1].rename, path)
-            undo.pop_all()
-        for path in deleted:
-            path.unlink()
-
-    def _write(self, path: Path, content: Content, undo: ExitStack) -> None:
-        if not path.exists():
-            for folder in reversed([parent for parent in path.parents if not parent.exists()]):
-                folder.mkdir()
-                undo.callback(folder.rmdir)
-            write_atomically(path, content.data, mode=content.mode or 0o666)
-            undo.callback(path.unlink)
-            if content.mode:  # in spite of the umask
-                path.chmod(content.mode)
-            return
-        before = self.load(path).data
-        # Renaming would get past a file's own protection.
-        if not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
-            raise OpenClawError(
-                f"{self.name(path)} is read-only. If it is meant to change, make it writable first."
-            )
-        _replace(path, before, content.data)
-        undo.callback(_replace, path, content.data, before)
-
-    def _require_regular(self, path: Path, status: os.stat_result) -> None:
-        if stat.S_ISDIR(status.st_mode):
-            raise OpenClawError(f"{self.name(path)} is a folder. See its files with ls.")
-        if not stat.S_ISREG(status.st_mode):
-            raise OpenClawError(
-                f"{self.name(path)} is a pipe, socket or device. Name a regular file."
-            )
-
-    @contextmanager
-    def _explained(self, verb: str, path: Path) -> Iterator[None]:
-        try:
-            yield
-        except FileNotFoundError as error:
-            hint = ""
-            with suppress(OSError):
-                hint = did_you_mean(path.name, [other.name for other in path.parent.iterdir()])
-            hint = hint or " Look for it with ls or glob."
-            raise Missing(f"{self.name(path)} does not exist.{hint}") from error
-        except OSError as error:
-            remedy = _REMEDIES.get(error.errno or 0, "Check the path.")
-            raise OpenClawError(
-                f"Cannot {verb} {self.name(path)}: {error.strerror}. {remedy}"
-            ) from error
-
-
 _REMEDIES = {
     errno.EACCES: "Use another path, or ask the user for access.",
     errno.EPERM: "Use another path, or ask the user for access.",
@@ -168,33 +27,112 @@ _REMEDIES = {
 }
 
 
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+class Missing(OpenClawError):
+    """There is nothing at a path."""
 
 
-def _replace(path: Path, before: bytes, data: bytes) -> None:
-    """By renaming, unless that would part hard links or change the owner, or cannot be done."""
-    status = path.stat()
-    if status.st_nlink == 1 and os.geteuid() in (0, status.st_uid):
+class Content(NamedTuple):
+    data: bytes
+    status: os.stat_result | None = None
+    """Of the file that it was read from."""
+
+    @property
+    def is_link(self) -> bool:
+        return bool(self.status and stat.S_ISLNK(self.status.st_mode))
+
+
+class Disk:
+    """Its plain methods block: call them through `run`."""
+
+    def __init__(self, config: Config, reach: Reach) -> None:
+        self.reach, self.workspace, self.redact = reach, reach.start, config.redact
+
+    @classmethod
+    async def of(cls, host: Host, turn: Turn) -> Self:
+        return cls(host.config, await Reach.of(host, turn))
+
+    async def run(self, work: "Callable[[Disk, *Ts], T]", *arguments: *Ts) -> T:
+        """Do work that changes nothing. A stopped turn does not wait for it."""
+        return await trio.to_thread.run_sync(work, self, *arguments, abandon_on_cancel=True)
+
+    def locate(self, name: str) -> Path:
+        if not name or "\0" in name:
+            raise OpenClawError(f"{name!r} is not a path. Name a file or a folder.")
+        if not self.reach.walls:
+            with self.explained("make", self.workspace):
+                self.workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self.reach.locate(name)
+
+    def name(self, path: Path) -> str:
+        """What the model should call a path."""
+        inside = path.is_relative_to(self.workspace)
+        name = str(path.relative_to(self.workspace) if inside else path)
+        return f"./{name}" if name.startswith("~") else name
+
+    def real(self, path: Path) -> Path:
+        with self.explained("find", path):
+            return self.reach.resolve(path)
+
+    def link(self, path: Path) -> tuple[Path, Content] | None:
+        """The link itself, if the path ends in one."""
+        with suppress(OSError):
+            place = self.reach.resolve(path.parent) / path.name
+            if path.name != ".." and stat.S_ISLNK((status := self.reach.status(place)).st_mode):
+                return place, Content(b"", status)
+        return None
+
+    def status(self, path: Path) -> os.stat_result:
+        with self.explained("find", path):
+            return self.reach.status(self.reach.resolve(path))
+
+    def kind(self, folder: Path, entry: FolderEntry) -> str:
+        """Of a link, that of its target, if that is within reach."""
+        if entry.kind == "link":
+            with suppress(OSError):
+                mode = self.reach.status(self.reach.resolve(folder / entry.name)).st_mode
+                return "folder" if stat.S_ISDIR(mode) else "file" if stat.S_ISREG(mode) else "other"
+        return entry.kind
+
+    def entries(self, folder: Path) -> Iterator[FolderEntry]:
+        with self.explained("list", folder):
+            yield from self.reach.entries(folder)
+
+    @contextmanager
+    def open(self, path: Path, *, secrets: bool = False) -> Iterator[BinaryIO]:
+        """A regular file, for reading."""
+        with (
+            self.explained("read", path),
+            self.reach.open(path, secrets=secrets) as descriptor,
+            os.fdopen(descriptor, "rb", closefd=False) as file,
+        ):
+            yield file
+
+    def load(self, path: Path, *, secrets: bool = False) -> Content:
+        with self.open(path, secrets=secrets) as file:
+            status = os.fstat(file.fileno())
+            if status.st_size > LARGEST_EDITABLE:
+                raise OpenClawError(
+                    f"{self.name(path)} is over {LARGEST_EDITABLE >> 20} MiB, too large to change "
+                    "here. Use a command, such as sed."
+                )
+            return Content(file.read(LARGEST_EDITABLE), status)
+
+    @contextmanager
+    def explained(self, verb: str, path: Path) -> Iterator[None]:
         try:
-            write_atomically(path, data)
-            return
+            yield
+        except FileNotFoundError as error:
+            hint = ""
+            with suppress(OSError):
+                hint = did_you_mean(path.name, [e.name for e in self.reach.entries(path.parent)])
+            hint = hint or " Look for it with ls or glob."
+            raise Missing(f"{self.name(path)} does not exist.{hint}") from error
+        except IsADirectoryError as error:
+            raise OpenClawError(f"{self.name(path)} is a folder. See its files with ls.") from error
+        except OutOfReach as error:
+            raise OpenClawError(f"Cannot {verb} {self.name(path)}: {error.strerror}.") from error
         except OSError as error:
-            if error.errno not in (errno.EACCES, errno.EBUSY):  # a closed folder, a mounted file
-                raise
-    try:
-        _overwrite(path, data)
-    except OSError:
-        _overwrite(path, before)
-        raise
-
-
-def _overwrite(path: Path, data: bytes) -> None:
-    with path.open("r+b") as file:
-        file.write(data)
-        file.truncate()
-        os.fsync(file.fileno())
+            remedy = _REMEDIES.get(error.errno or 0, "Check the path.")
+            raise OpenClawError(
+                f"Cannot {verb} {self.name(path)}: {error.strerror}. {remedy}"
+            ) from error

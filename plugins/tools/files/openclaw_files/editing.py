@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 
 from pydantic import BaseModel, ConfigDict
 
-from openclaw import OpenClawError, ToolResult
+from openclaw import OpenClawError
 
 from .changes import Changes
 from .disk import Disk
@@ -23,11 +23,10 @@ class Edit(BaseModel):
     replaceAll: bool | None = None
 
 
-def write_file(disk: Disk, name: str, content: str) -> ToolResult:
-    changes = Changes(disk)
+def write_file(changes: Changes, name: str, content: str) -> str:
     verb = "Replaced" if changes.exists(name) else "Created"
     size = put_text(changes, name, content)
-    return changes.commit(f"{verb} {name} ({counted(size, 'byte')}).")
+    return f"{verb} {name} ({counted(size, 'byte')})."
 
 
 def put_text(changes: Changes, name: str, content: str) -> int:
@@ -42,13 +41,12 @@ def put_text(changes: Changes, name: str, content: str) -> int:
     return len(data)
 
 
-def edit_file(disk: Disk, name: str, edits: Sequence[Edit]) -> ToolResult:
-    changes = Changes(disk)
+def edit_file(changes: Changes, name: str, edits: Sequence[Edit]) -> str:
     document = changes.document(name)
     found = []
     for number, edit in enumerate(edits):
         label = f"edits[{number}].oldText" if len(edits) > 1 else "oldText"
-        found += [(span, label) for span in _spans(disk, document, edit, label)]
+        found += [(span, label) for span in _spans(changes.disk, document, edit, label)]
     for (first, one), (second, other) in pairwise(sorted(found)):
         if second.start < first.end:
             raise OpenClawError(
@@ -60,7 +58,7 @@ def edit_file(disk: Disk, name: str, edits: Sequence[Edit]) -> ToolResult:
             f"That would leave {name} as it is. Give a newText that differs in more than line ends."
         )
     changes.put(name, data)
-    return changes.commit(f"Edited {name}: {counted(len(found), 'replacement')}.")
+    return f"Edited {name}: {counted(len(found), 'replacement')}."
 
 
 def _spans(disk: Disk, document: Document, edit: Edit, label: str) -> list[Span]:

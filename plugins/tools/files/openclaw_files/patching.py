@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 
-from openclaw import OpenClawError, ToolResult
+from openclaw import OpenClawError
 
 from .changes import Changes
 from .disk import Disk
@@ -15,13 +15,12 @@ from .text import Document, Span, lines_of
 _EVER_LOOSER: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
 
 
-def patch_files(disk: Disk, patch: str) -> ToolResult:
-    changes = Changes(disk)
+def patch_files(changes: Changes, patch: str) -> str:
     try:
-        done = [_apply(disk, changes, section) for section in parse(patch)]
+        done = [_apply(changes.disk, changes, section) for section in parse(patch)]
     except OpenClawError as error:
         raise OpenClawError(f"No file was changed. {error}") from error
-    return changes.commit("\n".join(done))
+    return "\n".join(done)
 
 
 def _apply(disk: Disk, changes: Changes, section: Section) -> str:

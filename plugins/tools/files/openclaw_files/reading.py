@@ -6,7 +6,6 @@ import mimetypes
 import os
 import re
 import stat
-from contextlib import suppress
 from typing import BinaryIO
 
 import trio
@@ -112,7 +111,7 @@ def list_folder(disk: Disk, name: str, limit: int, after: str) -> str:
     for entry in entries[:limit]:
         if (room := room - size_of(entry.name) - 2) < 0:
             break
-        shown.append(entry.name + ("/" if _is_folder(entry) else ""))
+        shown.append(entry.name + ("/" if disk.kind(path, entry) == "folder" else ""))
     if len(shown) < len(entries):
         shown.append(f'\n[More follow: list on with after="{entries[len(shown) - 1].name}".]')
     return "\n".join(shown) or ("[No more entries.]" if after else "[The folder is empty.]")
@@ -120,9 +119,3 @@ def list_folder(disk: Disk, name: str, limit: int, after: str) -> str:
 
 def _order(name: str) -> tuple[str, str]:
     return name.casefold(), name
-
-
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    with suppress(OSError):  # a link may go round in a circle
-        return entry.is_dir()
-    return False

@@ -1,7 +1,6 @@
 """Goes through a folder's files in order, past those that git would ignore."""
 
 import math
-import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import NamedTuple
 import trio
 
 from openclaw import OpenClawError
+from openclaw.kit.reach import FolderEntry
 
 from .disk import Disk
 from .patterns import Pattern, wildcard
@@ -48,35 +48,37 @@ class Walk:
         entries = list(self._disk.entries(self._root))
         waiting = self._wanted(self._root, entries, rules, 1)
         while waiting:
-            entry, rules, level = waiting.pop()
+            path, entry, rules, level = waiting.pop()
             self.checkpoint()
-            path, entries = Path(entry.path), []
+            entries = []
             try:
-                if entry.is_dir(follow_symlinks=False) and level < depth:
+                if entry.kind == "folder" and level < depth:
                     entries = list(self._disk.entries(path))
-                elif entry.is_file():
-                    yield path, entry.path[len(str(self._root)) :].lstrip("/")
-            except (OSError, OpenClawError):
+                elif self._disk.kind(path.parent, entry) == "file":
+                    yield path, str(path)[len(str(self._root)) :].lstrip("/")
+            except OpenClawError:
                 self.unreadable += 1
             waiting += self._wanted(path, entries, rules, level + 1)
 
     def _wanted(
-        self, folder: Path, entries: list[os.DirEntry[str]], rules: list[_Rule], level: int
-    ) -> list[tuple[os.DirEntry[str], list[_Rule], int]]:
+        self, folder: Path, entries: list[FolderEntry], rules: list[_Rule], level: int
+    ) -> list[tuple[Path, FolderEntry, list[_Rule], int]]:
         """Last first."""
         names = {entry.name for entry in entries}
         if not names.isdisjoint(name.partition("/")[0] for name in IGNORE_FILES):
             rules = ([] if ".git" in names else rules) + self._rules(folder)
-        entries.sort(key=lambda entry: entry.name, reverse=True)
-        return [(entry, rules, level) for entry in entries if not self._ignored(entry, rules)]
+        found = ((folder / entry.name, entry) for entry in sorted(entries, reverse=True))
+        return [
+            (p, entry, rules, level) for p, entry in found if not self._ignored(p, entry, rules)
+        ]
 
-    def _ignored(self, entry: os.DirEntry[str], rules: list[_Rule]) -> bool:
+    def _ignored(self, path: Path, entry: FolderEntry, rules: list[_Rule]) -> bool:
         self.checkpoint()
         if entry.name in NEVER_ENTERED:
             return True
         for rule in reversed(rules):
-            applies = not rule.folders_only or entry.is_dir(follow_symlinks=False)
-            if applies and rule.pattern.matches(entry.path[len(rule.folder) :].lstrip("/")):
+            applies = not rule.folders_only or entry.kind == "folder"
+            if applies and rule.pattern.matches(str(path)[len(rule.folder) :].lstrip("/")):
                 return rule.ignores
         return False
 

@@ -6,14 +6,16 @@ from typing import Annotated, Literal
 import trio
 from pydantic import Field
 
-from openclaw import Context, Host, OpenClawError, ToolResult, Turn, hookimpl, tool
+from openclaw import Context, Host, OpenClawError, ToolCall, ToolResult, Turn, hookimpl, tool
+from openclaw.kit.reach import Reach, walls_for
+from openclaw.services import Confinement
 
 from . import actions
-from .arguments import respell
-from .background import Background
+from .arguments import respell, walls_of_call
+from .background import Background, Keeper
 from .job import Job
 from .launch import Launch, start
-from .settings import environment, setting, working_folder
+from .settings import environment, setting, time_limit, working_folder
 
 Count = Annotated[int, Field(ge=0)]
 Number = Annotated[float, Field(ge=0)]
@@ -35,13 +37,14 @@ class Plugin:
     async def build_context(self, turn: Turn) -> Context | None:
         if turn.resumed or turn.route.command:  # such a turn's notes reach no model
             return None
-        notes = self._background.take_notices(turn)
+        notes = self._background.take_notices(await Keeper.of(self._host, turn))
         return Context(notes=notes) if notes else None
 
-    @tool(group="runtime", aliases=("bash",), prepare=respell, timeout=math.inf)
+    @tool(group="runtime", confined=True, aliases=("bash",), prepare=respell, timeout=math.inf)
     async def exec(
         self,
         turn: Turn,
+        call: ToolCall,
         command: str,
         workdir: str | None = None,
         env: dict[str, str] | None = None,
@@ -49,31 +52,39 @@ class Plugin:
         background: bool | None = None,
         timeoutSeconds: Annotated[Number | None, "0: none"] = None,
         pty: bool | None = None,
+        elevated: Annotated[bool | None, "Outside the sandbox"] = None,
+        place: Annotated[Literal["sandbox", "gateway"] | None, Field(alias="host")] = None,
+        ask: Literal["off", "on-miss", "always"] | None = None,
+        security: Literal["deny", "allowlist", "full"] | None = None,
     ) -> ToolResult:
         """Run a bash command, in the workspace by default."""
-        config = self._host.config
-        patience = self._patience(turn, background=bool(background), yield_ms=yieldMs)
+        config, keeper = self._host.config, await Keeper.of(self._host, turn)
+        walls = await walls_of_call(self._host, turn, call.arguments)
+        patience = self._patience(keeper, turn, background=bool(background), yield_ms=yieldMs)
+        reach = Reach(config, turn, walls)
         launch = Launch(
             command,
-            working_folder(config, turn, workdir or "."),
-            environment(config, turn, env or {}),
+            await trio.to_thread.run_sync(working_folder, reach, workdir or "."),
+            environment(config, turn, env or {}, walls),
             stdin="terminal" if pty else "pipe" if background else "none",
+            reach=reach,
         )
-        if timeoutSeconds is None:
-            timeoutSeconds = setting(config, turn, "timeoutSeconds")
-        job = Job(self._host, launch, await start(launch), timeoutSeconds)
+        timeout = time_limit(config, turn, timeoutSeconds, walls)
+        job = Job(self._host, launch, await start(self._host, launch), timeout)
         self._host.spawn(job.run)
         try:
             with trio.move_on_after(patience):
                 await job.returned.wait()
-            if not self._background.has_room(turn):
+            if not self._background.has_room(keeper):
                 await job.returned.wait()
-            return await self._hand_over(turn, job)
+            return await self._hand_over(keeper, turn, job)
         except BaseException:
             await job.kill()
             raise
 
-    def _patience(self, turn: Turn, *, background: bool, yield_ms: float | None) -> float:
+    def _patience(
+        self, keeper: Keeper, turn: Turn, *, background: bool, yield_ms: float | None
+    ) -> float:
         """Seconds until a command goes to the background."""
         if not _can_follow(turn):
             if background:
@@ -82,7 +93,7 @@ class Plugin:
                 )
             return math.inf
         if background:
-            if not self._background.has_room(turn):
+            if not self._background.has_room(keeper):
                 raise OpenClawError(NO_ROOM)
             return 0
         if yield_ms is not None:
@@ -91,14 +102,14 @@ class Plugin:
             return math.inf
         return float(setting(self._host.config, turn, "backgroundMs")) / 1000
 
-    async def _hand_over(self, turn: Turn, job: Job) -> ToolResult:
+    async def _hand_over(self, keeper: Keeper, turn: Turn, job: Job) -> ToolResult:
         if job.ended.is_set():
             return await actions.report(job)
-        if not self._background.has_room(turn):
+        if not self._background.has_room(keeper):
             await job.kill()
             ended = await actions.report(job, f" It left processes running. {NO_ROOM}")
             return ended.model_copy(update={"is_error": True})
-        self._background.adopt(turn, job)
+        self._background.adopt(keeper, turn, job)
         advice = f' Follow it with process, sessionId "{job.id}".' if _can_follow(turn) else ""
         if job.timeout:
             advice += f" It is killed {job.timeout:g} s after its start."
@@ -109,7 +120,7 @@ class Plugin:
             )
         return await actions.report(job, advice)
 
-    @tool(group="runtime")
+    @tool(group="runtime", confined=True)
     async def process(
         self,
         turn: Turn,
@@ -127,12 +138,15 @@ class Plugin:
         timeout: Annotated[Number | None, "ms that poll waits for the end"] = None,
     ) -> ToolResult:
         """Follow, type into or end exec's background commands."""
+        if not self._host.services(Confinement):
+            await walls_for(self._host, turn)  # it refuses guests and groups
+        keeper = await Keeper.of(self._host, turn)
         if action == "list":
-            jobs = self._background.jobs(turn)
+            jobs = self._background.jobs(keeper)
             listing = "\n".join(f"{job.id} [{job.state}] {job.title}" for job in jobs)
             details = {"sessions": [job.details for job in jobs]}
             return ToolResult(text=listing or "No background processes.", details=details)
-        job = self._background.find(turn, sessionId or "")
+        job = self._background.find(keeper, sessionId or "")
         words = data or text or literal or ""  # models mix the three up
         match action:
             case "poll":

@@ -1,22 +1,41 @@
-"""The jobs that outlive their call. Each belongs to one session, and no other can see it."""
+"""The jobs that outlive their call. Each has one keeper, and no other can see it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 from openclaw import Host, OpenClawError, Turn
+from openclaw.kit.chats import is_private
+from openclaw.kit.reach import is_confined
 
 from .job import Job
 from .settings import setting
 
 RUNNING_PER_SESSION = 16
 RUNNING_IN_ALL = 64
+RUNNING_PER_GUEST = 2
+RUNNING_FOR_GUESTS = 8
 ENDED_IN_ALL = 200
 NOTICE_CHARACTERS = 400
+
+
+class Keeper(NamedTuple):
+    """Whose a job is. A group's members share a session, but not their processes."""
+
+    session: str
+    sender: tuple[str, ...]
+    is_confined: bool
+
+    @classmethod
+    async def of(cls, host: Host, turn: Turn) -> Self:
+        sender = (turn.message.chat.channel, turn.sender.role, turn.sender.id)
+        sender_if_shared = () if is_private(turn) else sender
+        return cls(turn.session.key, sender_if_shared, await is_confined(host, turn))
 
 
 @dataclass
 class _Kept:
     job: Job
-    session: str
+    keeper: Keeper
     keep_seconds: float
     owes_notice: bool
 
@@ -26,24 +45,27 @@ class Background:
         self._host = host
         self._kept: dict[str, _Kept] = {}
 
-    def has_room(self, turn: Turn) -> bool:
-        running = [kept.session for kept in self._kept.values() if kept.job.ended_at is None]
-        own = running.count(turn.session.key)
-        return len(running) < RUNNING_IN_ALL and own < RUNNING_PER_SESSION
+    def has_room(self, keeper: Keeper) -> bool:
+        running = [kept.keeper for kept in self._kept.values() if kept.job.ended_at is None]
+        if keeper.sender:  # they must not use up the owner's share
+            others = [one for one in running if one.sender]
+            return len(others) < RUNNING_FOR_GUESTS and others.count(keeper) < RUNNING_PER_GUEST
+        own = [one for one in running if not one.sender]
+        return len(own) < RUNNING_IN_ALL and own.count(keeper) < RUNNING_PER_SESSION
 
-    def adopt(self, turn: Turn, job: Job) -> None:
+    def adopt(self, keeper: Keeper, turn: Turn, job: Job) -> None:
         self._tidy()
         config = self._host.config
         keep_seconds = setting(config, turn, "cleanupMs") / 1000
         notify = setting(config, turn, "notifyOnExit")
-        self._kept[job.id] = _Kept(job, turn.session.key, keep_seconds, notify)
+        self._kept[job.id] = _Kept(job, keeper, keep_seconds, notify)
 
-    def jobs(self, turn: Turn) -> list[Job]:
+    def jobs(self, keeper: Keeper) -> list[Job]:
         self._tidy()
-        return [kept.job for kept in self._kept.values() if kept.session == turn.session.key]
+        return [kept.job for kept in self._kept.values() if kept.keeper == keeper]
 
-    def find(self, turn: Turn, job_id: str) -> Job:
-        jobs = {job.id: job for job in self.jobs(turn)}
+    def find(self, keeper: Keeper, job_id: str) -> Job:
+        jobs = {job.id: job for job in self.jobs(keeper)}
         if job_id not in jobs:
             raise OpenClawError(
                 f'This conversation has no process "{job_id}". Give one of these as sessionId: '
@@ -60,9 +82,9 @@ class Background:
     def forget(self, job: Job) -> None:
         self._kept.pop(job.id, None)
 
-    def take_notices(self, turn: Turn) -> tuple[str, ...]:
+    def take_notices(self, keeper: Keeper) -> tuple[str, ...]:
         notices = []
-        for job in self.jobs(turn):
+        for job in self.jobs(keeper):
             if job.ended_at is not None and self._kept[job.id].owes_notice:
                 self.seen(job)
                 last = job.output.last(NOTICE_CHARACTERS).strip()

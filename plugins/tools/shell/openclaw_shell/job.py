@@ -9,9 +9,11 @@ from typing import Any
 import trio
 
 from openclaw import Host, OpenClawError
+from openclaw.services import Walls
 
 from .launch import Child, Launch
 from .output import Output
+from .usage import excess
 
 DRAIN_SECONDS = 1
 LINGER_SECONDS = 0.2
@@ -22,7 +24,7 @@ class Job:
     def __init__(self, host: Host, launch: Launch, child: Child, timeout: float) -> None:
         self.id = os.urandom(4).hex()
         self.launch, self.timeout = launch, timeout
-        self.output = Output(host, self.id)
+        self.output = Output(host, self.id, launch.reach.walls)
         self.started_at = host.now()
         self.ended_at: float | None = None
         self.returned = trio.Event()
@@ -31,7 +33,7 @@ class Job:
         self._host, self._child = host, child
         self._life = trio.move_on_after(timeout or math.inf)
         self._drained, self._typing = trio.Event(), trio.Lock()
-        self._killed = False
+        self._killed, self._excess = False, ""
 
     async def run(self) -> None:
         """However this ends, cancellation included, it leaves no process behind."""
@@ -41,18 +43,31 @@ class Job:
                 nursery.start_soon(self._read, reading)
                 try:
                     with self._life:
-                        await self._wait_for_all()
+                        await self._wait_within_limits()
                 finally:
                     with trio.CancelScope(shield=True):
                         await self._child.end()
                     reading.relative_deadline = DRAIN_SECONDS
         finally:
-            self._child.close()
-            with trio.CancelScope(shield=True):
-                await self.output.close()
-            self.ended_at = self._host.now()
-            self.returned.set()
-            self.ended.set()
+            try:
+                with trio.CancelScope(shield=True):
+                    await self.output.close()
+                    await self._child.aclose()
+            finally:
+                self.ended_at = self._host.now()
+                self.returned.set()
+                self.ended.set()
+
+    async def _wait_within_limits(self) -> None:
+        async def watch(walls: Walls) -> None:
+            self._excess = await excess(self._child.shell.pid, walls)
+            self._life.cancel()
+
+        async with trio.open_nursery() as nursery:
+            if self._child.limits:
+                nursery.start_soon(watch, self._child.limits)
+            await self._wait_for_all()
+            nursery.cancel_scope.cancel()
 
     async def _wait_for_all(self) -> None:
         await self._child.shell.wait()
@@ -104,6 +119,8 @@ class Job:
     def status(self) -> str:
         if not self.ended.is_set():
             return "running"
+        if self._excess:
+            return "failed"
         if self._life.cancelled_caught:
             return "killed" if self._killed else "timeout"
         return "completed" if self._child.shell.returncode == 0 else "failed"
@@ -114,8 +131,13 @@ class Job:
         code = self._child.shell.returncode
         if self.status == "killed":
             return "killed"
+        if self._excess:
+            return f"killed for passing the sandbox's limit of {self._excess}"
         if self.status == "timeout":
-            return f"timed out after {self.timeout:g} s and was killed; raise timeoutSeconds"
+            walls = self.launch.reach.walls
+            is_most = walls and walls.seconds == self.timeout
+            remedy = "the sandbox allows no more" if is_most else "raise timeoutSeconds"
+            return f"timed out after {self.timeout:g} s and was killed; {remedy}"
         if code is None:
             return "still running"
         exited = f"exit code {code}" if code >= 0 else f"ended by signal: {signal.strsignal(-code)}"
@@ -135,5 +157,5 @@ class Job:
             "exitCode": self._child.shell.returncode,
             "pid": self._child.shell.pid,
             "durationMs": round(1000 * (ended_at - self.started_at)),
-            "outputPath": str(self.output.path) if self.output.path else None,
+            "outputPath": self.output.shown_path,
         }

@@ -7,15 +7,17 @@ import subprocess
 import sys
 import termios
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from contextlib import AsyncExitStack, ExitStack, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 import trio
 from trio.lowlevel import FdStream
 
-from openclaw import OpenClawError
+from openclaw import Host, OpenClawError
+from openclaw.kit.reach import Reach
+from openclaw.services import Sandbox, Walls
 
 GRACE_SECONDS = 2
 TERMINAL_SIZE = (40, 160)
@@ -27,6 +29,7 @@ for ignored in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGQUIT):
     signal.signal(ignored, signal.SIG_DFL)
 os.execv(sys.argv[1], sys.argv[1:])
 """
+_BASH_OR_SH = 'exec "$(command -v bash || echo /bin/sh)" -c "$1"'
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Launch:
     folder: Path
     env: Mapping[str, str]
     stdin: Literal["none", "pipe", "terminal"]
+    reach: Reach
 
 
 @dataclass
@@ -44,6 +48,9 @@ class Child:
     shell: trio.Process
     output: FdStream
     input: FdStream | None
+    enclosure: AsyncExitStack = field(default_factory=AsyncExitStack)
+    limits: Walls | None = None
+    """Those of its sandbox, if that leaves the counting to us."""
 
     async def alive(self) -> bool:
         return self.shell.returncode is None or bool(await self._groups())
@@ -60,10 +67,11 @@ class Child:
                     await trio.sleep(0.02)
                 return
 
-    def close(self) -> None:
+    async def aclose(self) -> None:
         self.output.close()
         if self.input:
             self.input.close()
+        await self.enclosure.aclose()
 
     async def _groups(self) -> set[int]:
         # A limiter of its own: ending a process must not wait for other people's threads.
@@ -84,37 +92,66 @@ def _groups_in_session(session: int) -> set[int]:
     return groups
 
 
-async def start(launch: Launch) -> Child:
-    # Not $SHELL: models write for bash, and guards must know which language they judge.
-    command = [shutil.which("bash") or "/bin/sh", "-c", launch.command]
+async def start(host: Host, launch: Launch) -> Child:
     try:
-        with ExitStack() as theirs, ExitStack() as ours:
-            reading, stdout = os.openpty() if launch.stdin == "terminal" else os.pipe()
-            theirs.callback(os.close, stdout)
-            ours.callback((output := FdStream(reading)).close)
-            stdin, typing = subprocess.DEVNULL, None
-            if launch.stdin == "terminal":
-                termios.tcsetwinsize(stdout, TERMINAL_SIZE)
-                command = [sys.executable, "-IS", "-c", _TAKE_TERMINAL, *command]
-                stdin = stdout
-                ours.callback((typing := FdStream(os.dup(reading))).close)
-            elif launch.stdin == "pipe":
-                stdin, writing = os.pipe()
-                theirs.callback(os.close, stdin)
-                ours.callback((typing := FdStream(writing)).close)
-            shell = await trio.lowlevel.open_process(
-                command,
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stdout,
-                cwd=launch.folder,
-                env=launch.env,
-                start_new_session=True,
-            )
-            ours.pop_all()
+        if walls := launch.reach.walls:
+            return await _start_in_sandbox(host, launch, walls)
+        # Not $SHELL: models write for bash, and guards must know which language they judge.
+        command = [shutil.which("bash") or "/bin/sh", "-c", launch.command]
+        with launch.reach.folder(launch.folder) as held:
+            # The very folder that was checked, where the system has a name for that.
+            folder = Path(f"/proc/self/fd/{held}") if sys.platform == "linux" else launch.folder
+            return await _spawn(command, folder, launch.env, launch.stdin)
     except (OSError, ValueError) as error:
         raise OpenClawError(
             f"The command could not start: {error}. Check command, workdir and env; "
             "put a long script in a file."
         ) from error
+
+
+async def _start_in_sandbox(host: Host, launch: Launch, walls: Walls) -> Child:
+    sandbox = next((one for one in host.services(Sandbox) if walls.backend in one.names), None)
+    if sandbox is None:
+        raise OpenClawError("This turn needs a sandbox, and none is offered. Enable its plugin.")
+    settings = [f"{name}={value}" for name, value in launch.env.items()]
+    inner = ["/usr/bin/env", *settings, "/bin/sh", "-c", _BASH_OR_SH, "sh", launch.command]
+    enclosure = AsyncExitStack()
+    try:
+        command = await enclosure.enter_async_context(
+            sandbox.enclose(walls, inner, folder=launch.folder, terminal=launch.stdin == "terminal")
+        )
+        child = await _spawn(list(command), Path("/"), host.config.child_env(), launch.stdin)
+    except BaseException:
+        with trio.CancelScope(shield=True):
+            await enclosure.aclose()
+        raise
+    child.enclosure, child.limits = enclosure, None if sandbox.counts_usage else walls
+    return child
+
+
+async def _spawn(command: list[str], folder: Path, env: Mapping[str, str], kind: str) -> Child:
+    with ExitStack() as theirs, ExitStack() as ours:
+        reading, stdout = os.openpty() if kind == "terminal" else os.pipe()
+        theirs.callback(os.close, stdout)
+        ours.callback((output := FdStream(reading)).close)
+        stdin, typing = subprocess.DEVNULL, None
+        if kind == "terminal":
+            termios.tcsetwinsize(stdout, TERMINAL_SIZE)
+            command = [sys.executable, "-IS", "-c", _TAKE_TERMINAL, *command]
+            stdin = stdout
+            ours.callback((typing := FdStream(os.dup(reading))).close)
+        elif kind == "pipe":
+            stdin, writing = os.pipe()
+            theirs.callback(os.close, stdin)
+            ours.callback((typing := FdStream(writing)).close)
+        shell = await trio.lowlevel.open_process(
+            command,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stdout,
+            cwd=folder,
+            env=env,
+            start_new_session=True,
+        )
+        ours.pop_all()
     return Child(shell, output, typing)

@@ -1,6 +1,7 @@
 """A command's output: cleaned and redacted, its start and end in memory, the rest in a file."""
 
 import codecs
+import errno
 import io
 import os
 import re
@@ -13,6 +14,7 @@ from pathlib import Path
 import trio
 
 from openclaw import Host
+from openclaw.services import Walls
 
 HEAD, TAIL = 6_000, 18_000
 HELD_BACK = 8192
@@ -45,8 +47,8 @@ class Excerpt:
 
 
 class Output:
-    def __init__(self, host: Host, name: str) -> None:
-        self._host, self._name = host, name
+    def __init__(self, host: Host, name: str, walls: Walls | None) -> None:
+        self._host, self._name, self._walls = host, name, walls
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._pending = ""
         self._all, self._unseen = Excerpt(), Excerpt()
@@ -54,6 +56,13 @@ class Output:
         self._saved_bytes = self._saved_characters = 0
         self._trouble = ""
         self.path: Path | None = None
+
+    @property
+    def shown_path(self) -> str | None:
+        """What the turn's tools call the file."""
+        if not self.path:
+            return None
+        return str(self._walls.inside(self.path) if self._walls else self.path)
 
     async def add(self, data: bytes) -> None:
         async with self._lock:
@@ -96,7 +105,7 @@ class Output:
     def _shown(self, excerpt: Excerpt) -> str:
         if not excerpt.left_out:
             return excerpt.head + excerpt.tail
-        where = self._trouble or f"Page through them with read: {self.path}"
+        where = self._trouble or f"Page through them with read: {self.shown_path}"
         if self._saved_bytes >= FILE_BYTES:
             where += f" (it has the first {FILE_BYTES >> 20} MiB and the end)"
         return f"{excerpt.head}\n[{excerpt.left_out} characters left out. {where}]\n{excerpt.tail}"
@@ -119,9 +128,17 @@ class Output:
         except OSError as error:
             self._trouble, self.path = f"They could not be saved: {error.strerror}.", None
 
+    def _folder(self) -> Path:
+        if not self._walls:
+            return self._host.config.data_dir("exec")
+        if not self._walls.inbox:
+            raise FileNotFoundError(errno.ENOENT, "the sandbox has no inbox")
+        (folder := self._walls.inbox / "output").mkdir(mode=0o700, exist_ok=True)
+        return folder
+
     def _append(self, data: bytes) -> None:
         if not self.path:
-            folder = self._host.config.data_dir("exec")
+            folder = self._folder()
             _make_room(folder, self._host.now())
             self.path = folder / f"{self._name}.log"
         descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
