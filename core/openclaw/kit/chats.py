@@ -10,7 +10,8 @@ from openclaw.config.keys import merge
 from openclaw.config.legacy import normal_id as account_id
 
 __all__ = [
-    "account_id", "chat_settings", "group_entries", "is_listed", "is_private", "names_agent",
+    "account_id", "chat_settings", "group_entries", "is_listed", "is_private",
+    "may_use_commands", "names_agent",
 ]  # fmt: skip
 
 log = logging.getLogger("openclaw")
@@ -77,6 +78,14 @@ def is_listed(
         elif sender.id in (entry, prefix.sub("", entry)) or prefix.sub("", entry).lower() in loose:
             return True
     return False
+
+
+def may_use_commands(config: Config, message: Message) -> bool:
+    """Whether a slash command in this message counts as one. `commands.allowFrom` narrows it."""
+    lists = config.get("commands.allowFrom", {})
+    only = lists.get(message.chat.channel, lists.get("*"))
+    listed = only is None or is_listed(config, only, message)
+    return message.vouched or (listed and bool(config.get("commands.text", True)))
 
 
 def names_agent(config: Config, agent: str, text: str) -> bool:

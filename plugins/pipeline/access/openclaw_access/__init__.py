@@ -3,12 +3,13 @@
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
+from typing import Any
 
 from openclaw import Allow, Context, Deny, Host, Message, Route, ToolFilter, Turn, hookimpl
-from openclaw.kit.chats import is_private
+from openclaw.kit.chats import chat_settings, is_private
 from openclaw.services import Command
 
-from . import direct, groups, overheard, owners, sending
+from . import direct, groups, overheard, owners, reactions, sending
 from .bots import BotRuns
 from .pairing import Pairing
 
@@ -45,19 +46,23 @@ class Plugin:
             refusal = await direct.refusal(config, self._pairing, account, message, owner=owner)
         else:
             refusal = groups.refusal(config, account, message)
-        if refusal:
-            return refusal
-        if not message.sender.is_bot:
-            self._bots.heard_a_person(message)
-        if message.reaction:
-            await overheard.keep(host, account, message)
-            return Deny(reason="a reaction starts no turn; it is kept as context")
-        if chat.kind != "direct" and not await groups.is_addressed(host, account, message):
-            await overheard.keep(host, account, message)
-            return Deny(reason="the bot was not mentioned (requireMention); it is kept as context")
-        if message.sender.is_bot and (refusal := self._bots.refusal(account, message, host.now())):
+        if refusal := refusal or await self._why_no_turn(account, message):
             return refusal
         return Allow(role="owner", reason="the owner") if owner else Allow(reason="a guest")
+
+    async def _why_no_turn(self, account: dict[str, Any], message: Message) -> Deny | None:
+        """For a sender who is let in."""
+        host, chat = self._host, message.chat
+        rules = account | chat_settings(host.config, chat)
+        if message.reaction:
+            refusal = await reactions.refusal(host, rules, message)
+            return refusal or await overheard.keep(host, rules, message, "it is a reaction")
+        if not message.sender.is_bot:
+            self._bots.heard_a_person(message)
+        if chat.kind != "direct" and not await groups.is_addressed(host, message):
+            reason = "the bot was not mentioned (requireMention)"
+            return await overheard.keep(host, rules, message, reason)
+        return self._bots.refusal(rules, message, host.now()) if message.sender.is_bot else None
 
     @hookimpl(trylast=True)
     async def route(
@@ -70,7 +75,6 @@ class Plugin:
     async def build_context(self, turn: Turn) -> Context:
         wants_talk = not (turn.resumed or turn.message.vouched or turn.route.command)
         note = await overheard.note(self._host, turn) if wants_talk else None
-        no_tools = ToolFilter(reason="guests and groups get no tools", allow=())
-        return Context(
-            notes=(note,) if note else (), filters=() if is_private(turn) else (no_tools,)
-        )
+        guarded = is_private(turn) or "policy" in dict(self._host.implementations("before_tool"))
+        no_tools = ToolFilter(reason="guests and groups get no tools without `policy`", allow=())
+        return Context(notes=(note,) if note else (), filters=() if guarded else (no_tools,))

@@ -16,8 +16,8 @@ class BotRuns:
     def heard_a_person(self, message: Message) -> None:
         self._runs.pop(message.chat.key, None)
 
-    def refusal(self, account: dict[str, Any], message: Message, now: float) -> Deny | None:
-        allowed = account.get("allowBots", False)
+    def refusal(self, rules: dict[str, Any], message: Message, now: float) -> Deny | None:
+        allowed = rules.get("allowBots", False)
         if not allowed or (allowed == "mentions" and not message.mentioned):
             return Deny(reason="the sender is a bot (allowBots)")
         self._runs = {chat: run for chat, run in self._runs.items() if run[1] > now - QUIET_SECONDS}

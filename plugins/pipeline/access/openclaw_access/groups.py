@@ -1,12 +1,20 @@
 """Which groups the bot takes part in, who may address it there, and when it answers."""
 
+import re
 from typing import Any
 
 from openclaw import Config, Deny, Host, Message, Turn
-from openclaw.kit.chats import chat_settings, group_entries, is_listed, names_agent
+from openclaw.kit.chats import (
+    chat_settings,
+    group_entries,
+    is_listed,
+    may_use_commands,
+    names_agent,
+)
 from openclaw.services import Command
 
 ACTIVATION = "access.activation"
+COMMAND = re.compile(r"/([\w-]+)(?:[:\s]|$)")
 
 
 def refusal(config: Config, account: dict[str, Any], message: Message) -> Deny | None:
@@ -18,7 +26,7 @@ def refusal(config: Config, account: dict[str, Any], message: Message) -> Deny |
     entries = group_entries(account, chat)
     closed = policy != "open"
     if entries is None or (closed and not entries and not account.get("groupAllowFrom")):
-        return Deny(reason=f"group {chat.id} is not listed under channels.{chat.channel}")
+        return Deny(reason=f"group {chat.id} is not listed in channels.{chat.channel}.groups")
     if {*sender.groups} & {*map(str, group.get("roles", ()))}:
         return None
     senders = group.get("allowFrom", group.get("users", [] if group.get("roles") else None))
@@ -36,25 +44,28 @@ def _implied_senders(account: dict[str, Any], chat_id: str) -> list[Any] | None:
     return account.get("allowFrom") or (None if chat_id in account["groups"] else [])
 
 
-async def is_addressed(host: Host, account: dict[str, Any], message: Message) -> bool:
+async def is_addressed(host: Host, message: Message) -> bool:
     config = host.config
-    if message.mentioned or _is_command(host, message.text):
+    if message.mentioned or _is_command(host, message):
         return True
     if any(names_agent(config, agent, message.text) for agent in config.agents):
         return True
-    return not await _needs_mention(host, account, message)
+    return not await _needs_mention(host, message)
 
 
-def _is_command(host: Host, text: str) -> bool:
-    word = text.partition(" ")[0].lower()
-    return any(word == f"/{name}" for c in host.services(Command) for name in (c.name, *c.aliases))
+def _is_command(host: Host, message: Message) -> bool:
+    said = COMMAND.match(message.text.lower())
+    if not (said and may_use_commands(host.config, message)):
+        return False
+    return any(said[1] in (command.name, *command.aliases) for command in host.services(Command))
 
 
-async def _needs_mention(host: Host, account: dict[str, Any], message: Message) -> bool:
+async def _needs_mention(host: Host, message: Message) -> bool:
     if chosen := await host.store.get(ACTIVATION, _place(message)):
         return bool(chosen == "mention")
-    group = chat_settings(host.config, message.chat)
-    return bool(group.get("requireMention", account.get("requireMention", True)))
+    config, chat = host.config, message.chat
+    rules = config.for_account(chat.channel, chat.account) | chat_settings(config, chat)
+    return bool(rules.get("requireMention", True))
 
 
 def _place(message: Message) -> str:
@@ -69,7 +80,6 @@ async def activation(host: Host, turn: Turn) -> str:
         await host.store.put(ACTIVATION, _place(message), None if mode == "default" else mode)
     elif mode:
         return f'"{mode}" is not a mode. Send /activation mention, always or default.'
-    account = host.config.for_account(message.chat.channel, message.chat.account)
-    if await _needs_mention(host, account, message):
+    if await _needs_mention(host, message):
         return "I answer here when I am mentioned."
     return "I answer every message here."

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from openclaw import Host, Message, Turn
+from openclaw import Deny, Host, Message, Turn
 
 NAMESPACE = "access.overheard"
 LINE_CHARS, NOTE_CHARS = 1000, 12_000
@@ -14,8 +14,10 @@ def _key(message: Message) -> str:
     return f"{message.chat.key}{message.chat.thread or ''}"
 
 
-async def keep(host: Host, account: dict[str, Any], message: Message) -> None:
-    limit = account.get("historyLimit", host.config.get("messages.groupChat.historyLimit"))
+async def keep(host: Host, rules: dict[str, Any], message: Message, reason: str) -> Deny:
+    limit = rules.get("historyLimit", host.config.get("messages.groupChat.historyLimit"))
+    if not limit:
+        return Deny(reason=reason)
     files = [f"[{file.name or file.media_type}, not downloaded]" for file in message.attachments]
     said = " ".join(filter(None, [message.text[:LINE_CHARS], *files]))
     if message.reaction:
@@ -26,8 +28,8 @@ async def keep(host: Host, account: dict[str, Any], message: Message) -> None:
     def add(lines: list[Line] | None) -> list[Line]:
         return [*(old for old in lines or () if old["id"] != message.id), line][-limit:]
 
-    if limit:
-        await host.store.update(NAMESPACE, _key(message), add)
+    await host.store.update(NAMESPACE, _key(message), add)
+    return Deny(reason=f"{reason}; it is kept as context for the next turn")
 
 
 async def note(host: Host, turn: Turn) -> str | None:
@@ -42,9 +44,11 @@ async def note(host: Host, turn: Turn) -> str | None:
             line["shown"][session] = own
         return lines
 
-    if not due(await host.store.get(NAMESPACE, _key(turn.message))):
+    limit = host.config.get(("agents", "entries", turn.agent, "groupChat", "historyLimit"))
+    if limit == 0 or not due(await host.store.get(NAMESPACE, _key(turn.message))):
         return None
     lines = due(await host.store.update(NAMESPACE, _key(turn.message), mark))
+    lines = lines[-limit:] if limit else lines
     quoted = [json.dumps({line["from"]: line["said"]}, ensure_ascii=False) for line in lines]
     while sum(map(len, quoted)) > NOTE_CHARS:
         del quoted[0]

@@ -1,5 +1,6 @@
 """Who the owner is."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,18 +9,20 @@ from openclaw.kit.chats import account_id, is_listed
 
 from .pairing import Pairing
 
+NOT_ONE_SENDER = re.compile(r"accessGroup:.*|(\w+:)?(\*|@[^:]*)")
+"""A Matrix id begins with @ too, and has a colon after it."""
+
 
 def written_ids(account: dict[str, Any]) -> list[str]:
     """The entries of `allowFrom` that name one sender for good."""
     entries = [str(entry).strip() for entry in account.get("allowFrom", ())]
-    usernames = [entry for entry in entries if entry.startswith("@") and ":" not in entry]
-    return [e for e in entries if e not in ("*", *usernames) and not e.startswith("accessGroup:")]
+    return [entry for entry in entries if not NOT_ONE_SENDER.fullmatch(entry)]
 
 
 def accounts(config: Config) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each account's settings, with its channel's name."""
     for channel, section in config.get("channels", {}).items():
-        if channel != "defaults" and isinstance(section, dict):
+        if channel not in ("defaults", "modelByChannel") and isinstance(section, dict):
             for name in dict.fromkeys(["default", *map(account_id, section.get("accounts", ()))]):
                 yield channel, config.for_account(channel, name)
 
@@ -32,11 +35,11 @@ def config_names_an_owner(config: Config) -> bool:
 async def is_owner(config: Config, pairing: Pairing, message: Message) -> bool:
     account = config.for_account(message.chat.channel, message.chat.account)
     written_here = is_listed(config, written_ids(account), message, by_id=True)
-    if not (owners := [str(owner) for owner in config.get("commands.ownerAllowFrom", [])]):
+    if not (owners := [str(owner).strip() for owner in config.get("commands.ownerAllowFrom", [])]):
         return written_here if written_ids(account) else await pairing.is_first(message)
     # The same bare id may be a stranger's on another platform.
     if not (written_here or len({channel for channel, _ in accounts(config)}) <= 1):
-        owners = [owner for owner in owners if owner != message.sender.id]
+        owners = [owner for owner in owners if owner.removeprefix("user:") != message.sender.id]
     return is_listed(config, owners, message, by_id=True)
 
 

@@ -10,7 +10,7 @@ Binding = dict[str, Any]
 
 def agents_for(config: Config, message: Message) -> tuple[list[str], Binding]:
     """The agents, and the binding that chose them, if one did."""
-    if listed := broadcast_list(config, message):
+    if listed := _broadcast_list(config, message):
         return listed, {}
     if own := chat_settings(config, message.chat).get("agentId"):
         return [account_id(own)], {}
@@ -26,7 +26,7 @@ def agents_for(config: Config, message: Message) -> tuple[list[str], Binding]:
     return [config.default_agent], {}
 
 
-def broadcast_list(config: Config, message: Message) -> list[str]:
+def _broadcast_list(config: Config, message: Message) -> list[str]:
     chat, table = message.chat, config.get("broadcast", {})
     entry = table.get(f"{chat.channel}:{chat.id}")
     if entry is None and chat.channel == "whatsapp":

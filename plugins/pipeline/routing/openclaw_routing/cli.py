@@ -7,6 +7,7 @@ import click
 
 from openclaw import Config, OpenClawError
 from openclaw.cli import json_option, load_config, show, table
+from openclaw.errors import did_you_mean
 from openclaw.kit.chats import account_id
 
 from .bindings import Binding
@@ -68,6 +69,8 @@ def add(
 ) -> None:
     """Add an agent with a workspace and sessions of its own."""
     config, agent = load_config(), account_id(name)
+    if not any(letter.isascii() and letter.isalnum() for letter in name):
+        raise OpenClawError(f'"{name}" cannot be an id. Use the letters a to z, digits and "-".')
     if agent in config.agents:
         raise OpenClawError(f'There is already an agent "{agent}". Choose another name.')
     entry = {key: value for key, value in {"workspace": workspace, "model": model}.items() if value}
@@ -102,8 +105,7 @@ def bind(agent: str | None, places: Sequence[str], peer: str | None) -> None:
 def unbind(places: Sequence[str], peer: str | None) -> None:
     """Remove bindings."""
     config, matches = load_config(), _matches(places, peer, required=True)
-    found = [at for at, b in enumerate(config.get("bindings", [])) if b["match"] in matches]
-    if not found:
+    if not (found := list(_bound(config, matches))):
         raise OpenClawError("There is no such binding. See: openclaw agents list")
     config.edit({("bindings", str(at)): None for at in reversed(found)})
     show({"ok": True, "removed": len(found)}, f"Removed {', '.join(map(_describe, matches))}.")
@@ -120,6 +122,10 @@ def delete(name: str) -> None:
         raise OpenClawError(
             f'"{agent}" is the default. Set agents.defaults.systemAgent.agentId to another first.'
         )
+    for chat, entry in config.get("broadcast", {}).items():
+        listed = entry.get("agents", ()) if isinstance(entry, dict) else entry
+        if chat != "strategy" and agent in map(account_id, listed):
+            raise OpenClawError(f'The broadcast for {chat} names "{agent}". Take it out first.')
     bindings = list(enumerate(config.get("bindings", [])))[::-1]
     paths = [("bindings", str(at)) for at, b in bindings if account_id(b["agentId"]) == agent]
     config.edit(dict.fromkeys([*paths, ("agents", "entries", agent)]))
@@ -140,9 +146,20 @@ def _matches(places: Sequence[str], peer: str | None, *, required: bool = False)
     return matches
 
 
+def _bound(config: Config, matches: list[Binding]) -> dict[int, Binding]:
+    """The bindings with one of these matches, by their place in the list."""
+    wanted = {_describe(match).lower() for match in matches}
+    bindings = enumerate(config.get("bindings", []))
+    return {at: b for at, b in bindings if _describe(b["match"]).lower() in wanted}
+
+
 def _additions(config: Config, agent: str, matches: list[Binding]) -> dict[Any, Any]:
     bindings = config.get("bindings", [])
-    for taken in (b for b in bindings if b["match"] in matches):
+    known = [*config.get("channels", {}), *(found.id for found in config.plugins)]
+    for channel in {match["channel"] for match in matches} - {*known, "webchat"}:
+        hint = did_you_mean(channel, known) or " See: openclaw channels list"
+        raise OpenClawError(f'There is no channel "{channel}".{hint}')
+    for taken in _bound(config, matches).values():
         raise OpenClawError(
             f'{_describe(taken["match"])} already goes to "{taken["agentId"]}". '
             "Run `openclaw agents unbind` first."

@@ -1,9 +1,12 @@
 """Session keys, spelt as the original spells them."""
 
+import re
+
 from openclaw import Config, Host, Message, OpenClawError
 from openclaw.errors import did_you_mean
 
 CASE_MATTERS = ("signal", "matrix")
+OLD_DIRECT = re.compile(r"(?<=:)(?<!^agent:)dm:")
 
 
 def key_for_chat(config: Config, agent: str, message: Message, dm_scope: str) -> str:
@@ -42,7 +45,7 @@ def _folded(channel: str, name: str) -> str:
 async def named_session(host: Host, name: str, agent: str | None) -> tuple[str, str]:
     """The agent and key for a session's key, its id, or a name."""
     session = await host.store.session(name)
-    name, agent = session.key if session else name.lower(), agent and agent.lower()
+    name = session.key if session else OLD_DIRECT.sub("direct:", name.lower(), count=1)
     if name.startswith("agent:") and name.count(":") > 1:
         _, holder, name = name.split(":", 2)
         if agent not in (None, holder):
