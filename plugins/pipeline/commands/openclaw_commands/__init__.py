@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 
-from openclaw import Host, Message, ModelResponse, Reply, Route, Turn, hookimpl
+from openclaw import Host, Message, ModelRequest, ModelResponse, Reply, Route, Turn, hookimpl
 from openclaw.services import Command
 
 from . import info, sessions, switches
@@ -18,19 +18,25 @@ class Plugin:
     async def lifespan(self) -> AsyncIterator[list[Command]]:
         yield [c for module in (sessions, switches, info) for c in module.commands(self._host)]
 
-    @hookimpl(tryfirst=True)
+    @hookimpl
     async def route(
         self, message: Message, call_next: Callable[[], Awaitable[Sequence[Route] | None]]
     ) -> list[Route]:
-        routes = await call_next() or ()
-        return [await recognise(self._host, r.message or message, r) for r in routes]
+        routes = []
+        for route in await call_next() or ():
+            routes += await recognise(self._host, route.message or message, route)
+        return routes
 
     @hookimpl
     async def call_model(
-        self, turn: Turn, call_next: Callable[[], Awaitable[ModelResponse | None]]
+        self,
+        turn: Turn,
+        request: ModelRequest,
+        call_next: Callable[[], Awaitable[ModelResponse | None]],
     ) -> ModelResponse | None:
         if response := await call_next():
-            self._footer.count(turn, response)
+            last = request.purpose == "turn" and not response.calls
+            self._footer.count(turn, response.usage, last=last)
         return response
 
     @hookimpl(trylast=True)

@@ -1,6 +1,6 @@
 """The line of tokens and cost that /usage puts under replies."""
 
-from openclaw import ModelResponse, Reply, Turn, Usage
+from openclaw import Reply, Turn, Usage
 
 
 def describe_usage(usage: Usage, *, full: bool) -> str:
@@ -17,11 +17,11 @@ class UsageFooter:
         self._latest: dict[str, tuple[str, Usage, bool]] = {}
         """By session: the turn, what it has used, and whether the model is done."""
 
-    def count(self, turn: Turn, response: ModelResponse) -> None:
+    def count(self, turn: Turn, used: Usage, *, last: bool) -> None:
         if turn.session.settings.get("usage", "off") != "off":
             earlier, usage, _ = self._latest.get(turn.session.key, ("", Usage(), False))
-            usage = (usage if earlier == turn.id else Usage()) + response.usage
-            self._latest[turn.session.key] = turn.id, usage, not response.calls
+            usage = (usage if earlier == turn.id else Usage()) + used
+            self._latest[turn.session.key] = turn.id, usage, last
 
     def added_to(self, turn: Turn, reply: Reply) -> Reply | None:
         counted, usage, done = self._latest.get(turn.session.key, ("", Usage(), False))

@@ -1,14 +1,16 @@
 """/new, /reset and /stop."""
 
+import re
 from functools import partial
 
-from openclaw import Host, Message, Turn
+from openclaw import Host, Message, OpenClawError, Turn
 from openclaw.kit.chats import is_listed
-from openclaw.services import Command
+from openclaw.services import Command, ModelCatalog
 
-from .switches import pick_model
+from .switches import switch_model
 
 NOT_YOURS = "Only the owner can do that in a group."
+MODEL_REF = re.compile(r"[\w.-]+/\S+")
 
 
 def commands(host: Host) -> list[Command]:
@@ -27,18 +29,30 @@ def may_control(host: Host, message: Message) -> bool:
     return message.sender.role == "owner" or message.chat.kind == "direct" or granted
 
 
+async def is_model_name(host: Host, agent: str, text: str) -> bool:
+    """One word that is `provider/model`, or that names a model which is configured."""
+    if len(text.split()) != 1:
+        return False
+    if MODEL_REF.fullmatch(text):
+        return True
+    try:
+        catalog = host.service(ModelCatalog)
+        ref = (await catalog.resolve(text, agent)).ref
+        return any(model.ref == ref for model in await catalog.models(agent))
+    except OpenClawError:
+        return False
+
+
 async def _new(host: Host, turn: Turn) -> str:
+    key, name = turn.session.key, turn.message.text
     if not may_control(host, turn.message):
         return NOT_YOURS
-    if turn.message.text and turn.sender.role != "owner":
+    if name and turn.sender.role != "owner":
         return "Only the owner can choose the model. Send /new by itself."
-    model = turn.message.text and await pick_model(host, turn.agent, turn.message.text)
-    await host.stop(turn.session.key, before=turn.id)
-    await host.store.reset_session(turn.session.key)
-    if not model:
-        return "New conversation."
-    await host.store.configure_session(turn.session.key, turn.agent, {"model": model})
-    return f"New conversation, with {model}."
+    model = name and (await switch_model(host, key, turn.agent, name)).get("model")
+    await host.stop(key, before=turn.id)
+    await host.store.reset_session(key)
+    return f"New conversation, with `{model}`." if model else "New conversation."
 
 
 async def _stop(host: Host, turn: Turn) -> str:

@@ -57,8 +57,12 @@ def commands(host: Host) -> list[Command]:
     ]
 
 
-async def pick_model(host: Host, agent: str, name: str) -> str:
-    return (await host.service(ModelCatalog).resolve(name, agent)).ref
+async def switch_model(host: Host, session_key: str, agent: str, name: str) -> dict[str, Any]:
+    """Returns the session's settings. A wrong name raises `OpenClawError` and changes nothing."""
+    ref = None
+    if name.lower() not in BACK_TO_DEFAULT:
+        ref = (await host.service(ModelCatalog).resolve(name, agent)).ref
+    return (await host.store.configure_session(session_key, agent, {"model": ref})).settings
 
 
 async def _save(host: Host, turn: Turn, setting: str, value: Any) -> dict[str, Any]:
@@ -96,12 +100,7 @@ async def _model(host: Host, turn: Turn) -> str:
     listing = word.lower() in ("", "list", "status")
     try:
         if not listing:
-            ref = (
-                None
-                if word.lower() in BACK_TO_DEFAULT
-                else await pick_model(host, turn.agent, word)
-            )
-            settings = await _save(host, turn, "model", ref)
+            settings = await switch_model(host, turn.session.key, turn.agent, word)
         lines = [f"Model: `{(await catalog.chain(turn.agent, settings))[0].ref}`."]
     except OpenClawError as error:
         return str(error)

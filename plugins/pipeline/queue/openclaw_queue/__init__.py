@@ -10,32 +10,37 @@ USUAL_DEBOUNCE_MS = {"telegram": 300}
 """Telegram's apps cut a long text into several messages."""
 
 
-@hookimpl
+@hookimpl(tryfirst=True)  # outside whatever recognises commands: a full queue must take /stop
 async def route(
     message: Message, host: Host, call_next: Callable[[], Awaitable[Sequence[Route] | None]]
 ) -> list[Route]:
     routes = await call_next() or ()
     if message.vouched:  # a caller that waits for its answer asks for a mode itself
         return list(routes)
-    return [r if r.command else await _queued(host, message, r) for r in routes]
+    return [r if r.command else await _queued(host, r.message or message, r) for r in routes]
 
 
 async def _queued(host: Host, message: Message, route: Route) -> Route:
     session = await host.store.session(route.session_key)
     rules = _rules(host.config, message) | (session.settings.get("queue", {}) if session else {})
-    mode, delay = message.options.queue or rules["mode"], _debounce(host.config, message)
-    backlog = await host.store.backlog(route.session_key)
+    asked, backlog = message.options.queue, await host.store.backlog(route.session_key)
+    mode, delay = asked or rules["mode"], _debounce(host.config, message)
+    if mode == "interrupt" and delay and backlog["waiting"] and not asked:
+        mode = "collect"  # the rest of a burst or an album, whose first message has interrupted
     if backlog["waiting"] >= rules["cap"] and mode != "interrupt":
         if rules["drop"] == "new":
             raise OpenClawError(
-                f"{backlog['waiting']} messages are waiting, so this one was not taken. "
+                f"The queue is full ({backlog['waiting']} waiting), so this message was not taken. "
                 "Send it again later, or send /stop."
             )
         mode = "collect" if mode == "followup" else mode
     if mode == "collect" and backlog["running"]:
         delay = max(delay, rules["debounceMs"] / 1000)
-    if message.album and mode == "interrupt":
-        mode = "steer"  # or each picture would stop the one before
+    if asked:  # only messages with the same options share a turn
+        options = message.options.model_copy(update={"queue": None})
+        route = route.model_copy(
+            update={"message": message.model_copy(update={"options": options})}
+        )
     return route.model_copy(update={"queue": mode, "delay": delay})
 
 
