@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 
 from openclaw import Drop, Host, Message, Part, Receipt, hookimpl
-from openclaw.services import HealthCheck, RpcCall, RpcMethod, Service
 
 from .delivery import deliver
 from .hub import Hub
@@ -14,21 +13,10 @@ class Plugin:
         self._host, self._hub = host, Hub(host)
 
     @hookimpl
-    async def lifespan(self) -> AsyncIterator[list[Service]]:
+    async def lifespan(self) -> AsyncIterator[Hub]:
         if self._host.serving == "all":
             self._host.spawn(self._hub.listen)
-        yield [
-            self._hub,
-            HealthCheck(name="channels", check=self._problems),
-            RpcMethod(name="channels.accounts", handle=self._accounts, scope="operator.read"),
-        ]
-
-    async def _accounts(self, call: RpcCall) -> dict[str, object]:
-        return {"accounts": [status.model_dump() for status in self._hub.status()]}
-
-    async def _problems(self) -> list[str]:
-        troubled = [status for status in self._hub.status() if status.error]
-        return [f"{s.channel} ({s.account}) is {s.state}: {s.error}" for s in troubled]
+        yield self._hub
 
     @hookimpl
     async def ingest(self, message: Message) -> Drop | None:

@@ -1,7 +1,7 @@
 """`openclaw channels`."""
 
 import sys
-from typing import Any, cast
+from typing import Any
 
 import click
 import trio
@@ -27,7 +27,9 @@ def channels() -> None:
 
 
 def _hub(host: Host) -> Hub:
-    return cast(Hub, host.service(Channels))
+    if not isinstance(hub := host.service(Channels), Hub):
+        raise OpenClawError("Another plugin runs the channels. See: openclaw plugins list")
+    return hub
 
 
 def _installed(config: Config) -> list[str]:
@@ -67,7 +69,7 @@ async def status(host: Host, probe: bool) -> None:
     accounts: list[dict[str, Any]] = []
     async with trio.open_nursery() as probes:
         for (channel, account), link in sorted(hub.links.items()):
-            state = live.get((channel, account), {"state": "stopped", "error": ""})
+            state = (live or {}).get((channel, account), {"state": "stopped", "error": ""})
             accounts.append({"channel": channel, "account": account} | state)
             if probe:
                 probes.start_soon(_probe, host.config, link.adapter, accounts[-1])
@@ -77,7 +79,7 @@ async def status(host: Host, probe: bool) -> None:
     ]
     if not accounts:
         lines.append("No accounts. Add one with: openclaw channels add")
-    elif not live:
+    elif live is None:
         lines.append("No gateway is listening. Start one with: openclaw gateway")
     problems = list(hub.unserved().values())
     show({"accounts": accounts, "problems": problems}, "\n".join([*lines, *problems]))
@@ -85,12 +87,16 @@ async def status(host: Host, probe: bool) -> None:
         raise click.exceptions.Exit(1)
 
 
-async def _live_states(config: Config) -> dict[tuple[str, str], dict[str, Any]]:
+async def _live_states(config: Config) -> dict[tuple[str, str], dict[str, Any]] | None:
     if not (gateway := await find_gateway(config)):
-        return {}
+        return None
     async with connect(gateway, scopes=["operator.read"]) as client:
-        states = await client.call("channels.accounts")
-    return {(state["channel"], state["account"]): state for state in states["accounts"]}
+        rows = (await client.call("channels.status"))["channelAccounts"]
+    return {
+        (channel, row["accountId"]): {"state": row["state"], "error": row.get("lastError", "")}
+        for channel in rows
+        for row in rows[channel]
+    }
 
 
 async def _probe(config: Config, adapter: Adapter, row: dict[str, Any]) -> None:
@@ -122,17 +128,20 @@ def add(
     if channel not in installed:
         hint = did_you_mean(channel, installed) or f" There are: {', '.join(installed)}."
         raise OpenClawError(f"Name an installed channel with --channel.{hint}")
-    place = _place(channel, account)
+    place = _place(config, channel, account)
     settings: dict[str, Any] = {"enabled": True} | dict(map(_setting, others))
     key = _first_secret(config, channel)
-    if key and not (token or others or config.get((*place, key))):
+    if key and not (token or others or _has_token(config, place, account, key)):
         if not sys.stdin.isatty():
             raise OpenClawError(f"{channel} needs its {key}. Give it with --token.")
         token = click.prompt(f"{channel} {key}", hide_input=True, err=True)
     if token and not key:
         raise OpenClawError(f"{channel} has no token. Give its settings with --set KEY=VALUE.")
     settings |= {key: token.strip()} if key and token else {}
-    config.edit({(*place, *key.split(".")): value for key, value in settings.items()})
+    changes: dict[Any, Any] = {(*place, *key.split(".")): value for key, value in settings.items()}
+    if config.get(switch := ("channels", channel, "enabled")) is False:
+        changes = {switch: True} | changes
+    config.edit(changes)
     lines = [
         f"Saved {'.'.join(place)} in {config.path}.",
         "Check it with `openclaw channels status --probe`.",
@@ -144,12 +153,21 @@ def add(
     )
 
 
-def _place(channel: str, account: str | None) -> tuple[str, ...]:
+def _place(config: Config, channel: str, account: str | None) -> tuple[str, ...]:
+    """Where the account is written, or else where it belongs."""
     name = account_id(account or DEFAULT)
-    listed = (
-        name != DEFAULT or load_config().get(("channels", channel, "accounts", name)) is not None
-    )
-    return ("channels", channel, "accounts", name) if listed else ("channels", channel)
+    written = {account_id(key): key for key in config.get(("channels", channel, "accounts"), ())}
+    if name == DEFAULT and name not in written:
+        return "channels", channel
+    return "channels", channel, "accounts", written.get(name, name)
+
+
+def _has_token(config: Config, place: tuple[str, ...], account: str | None, key: str) -> bool:
+    """Then `add` only switches it on again."""
+    written = config.get(place, {})
+    if account_id(account or DEFAULT) == DEFAULT:
+        written |= config.get(place[:2], {})
+    return key in written or "tokenFile" in written or (not account and "accounts" in written)
 
 
 def _first_secret(config: Config, channel: str) -> str | None:
@@ -178,9 +196,15 @@ def _setting(text: str) -> tuple[str, Any]:
 @json_option
 def remove(channel: str, account: str | None, delete: bool) -> None:
     """Switch off an account, or with no --account the whole channel."""
-    config = load_config()
-    place = ("channels", channel, *(("accounts", account) if account else ()))
-    if config.get(place) is None:
+    config, channel = load_config(), channel.lower()
+    place = _place(config, channel, account) if account else ("channels", channel)
+    if account and len(place) == 2 and config.get((*place, "accounts")):
+        if delete:
+            raise OpenClawError(
+                f"The other accounts inherit the keys of channels.{channel}. Leave out --delete."
+            )
+        place = (*place, "accounts", DEFAULT)
+    elif config.get(place) is None and (account or delete or channel not in _installed(config)):
         raise OpenClawError(f"{'.'.join(place)} is not configured. See: openclaw channels list")
     config.edit({place: None} if delete else {(*place, "enabled"): False})
     show({"ok": True}, f"{'Erased' if delete else 'Switched off'} {'.'.join(place)}.")

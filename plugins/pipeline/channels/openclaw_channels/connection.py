@@ -9,6 +9,7 @@ import trio
 from openclaw import OpenClawError
 from openclaw.services import Adapter
 
+CONNECT_SECONDS = 120
 SEND_GRACE = 30
 """How long a retired connection stays open for calls that have begun."""
 
@@ -23,7 +24,7 @@ class Connection:
         self.connected = False
         self.settled = trio.Event()
         """It has connected, or failed to."""
-        self._error: Exception | None = None
+        self.error: Exception | None = None
         self._failed, self._retired = trio.Event(), trio.Event()
         self._life, self._listening = trio.CancelScope(), trio.CancelScope()
         self._users = 0
@@ -56,24 +57,24 @@ class Connection:
     def _fail(self, error: Exception) -> None:
         while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]
-        self._error = self._error or error
+        self.error = self.error or error
         self._failed.set()
-
-    @property
-    def error(self) -> Exception | None:
-        return self._error
 
     async def trouble(self, patience: float | None) -> Exception:
         """Wait until it fails, or shows no sign of life for `patience` seconds."""
-        began = trio.current_time()
-        while self._error is None:
+        began, to_connect = trio.current_time(), patience or CONNECT_SECONDS
+        with trio.move_on_after(to_connect):
+            await self.settled.wait()
+        if not self.settled.is_set():
+            self._fail(Stalled(f"Connecting took more than {to_connect:g} s. Check the network."))
+        while self.error is None:
             deadline = (self.adapter.account.heard_at or began) + (patience or math.inf)
             if trio.current_time() >= deadline:
                 self._fail(Stalled(f"Nothing was heard from the platform for {patience:g} s."))
                 self._listening.cancel()
             with trio.move_on_at(deadline):
                 await self._failed.wait()
-        return self._error
+        return self.error
 
     def retire(self) -> None:
         """It does not wait: an adapter that hangs may also hang when it is stopped."""

@@ -14,7 +14,9 @@ async def deliver(host: Host, channels: Channels, part: Part, able: Capabilities
     except DeliveryError as error:
         if error.kind == "rejected" and part.attachments:
             names = ", ".join(file.name or "a file" for file in part.attachments)
-            notice = f"{part.plain or ''}\n\nI could not send {names}: {error}".strip()
+            caption = part.text if part.plain is None else part.plain
+            cause = host.config.redact(str(error))
+            notice = f"{caption}\n\nI could not send {names}: {cause}".strip()
             await host.send(part.chat, Reply(text=notice, is_error=True), key=f"refused-{part.id}")
         raise
 

@@ -30,8 +30,8 @@ async def download(adapter: Adapter, attachment: Attachment, path: Path, megabyt
     if (attachment.size or 0) > megabytes * MEGABYTE:
         raise too_large
     partial, size = path.with_name(f".{os.urandom(6).hex()}.part"), 0
-    partial.touch(mode=0o600)
     chunks: Any = adapter.download(attachment)
+    partial.touch(mode=0o600)
     try:
         with trio.move_on_after(DOWNLOAD_SECONDS):
             async with await trio.open_file(partial, "wb") as file, aclosing(chunks):

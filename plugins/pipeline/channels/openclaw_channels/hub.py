@@ -54,10 +54,8 @@ class Hub(Channels):
 
     def unserved(self) -> dict[str, str]:
         """Channels that are configured, and that no plugin serves."""
-        config, names = (
-            self._host.config,
-            [channel.name for channel in self._host.services(Channel)],
-        )
+        config = self._host.config
+        names = [channel.name for channel in self._host.services(Channel)]
         known = [found.id for found in config.plugins if found.manifest.get("kind") == "channel"]
         return {
             name: f"No running plugin serves channels.{name}."

@@ -29,7 +29,7 @@ class Link:
         self._listens = host.serving == "all"
         self._connection = self._new_connection()
         self._scope: trio.CancelScope | None = None
-        self._pacer = Pacer()
+        self._pacer = Pacer(host.now)
         self._last_error: Exception | None = None
         self._restarts = 0
 

@@ -1,5 +1,7 @@
 """Keeps one account within its platform's rate limits."""
 
+from collections.abc import Callable
+
 import trio
 
 from openclaw import Chat, DeliveryError
@@ -12,18 +14,20 @@ ACCOUNT = ""
 
 
 class Pacer:
-    def __init__(self) -> None:
+    def __init__(self, now: Callable[[], float]) -> None:
+        self._now = now
+        """Pauses follow the outbox's clock, which also runs while the computer sleeps."""
         self._drained_at: dict[str, float] = {}
         self._barred_until: dict[str, float] = {}
 
     def bar(self, chat: Chat, seconds: float) -> None:
         """The platform asked for a pause in this chat."""
-        self._barred_until[chat.key] = trio.current_time() + seconds
+        self._barred_until[chat.key] = self._now() + seconds
 
     async def wait(self, chat: Chat, limits: Capabilities, *, paced: bool) -> None:
-        now = trio.current_time()
+        now, ticks = self._now(), trio.current_time()
         self._barred_until = {key: at for key, at in self._barred_until.items() if at > now}
-        self._drained_at = {key: at for key, at in self._drained_at.items() if at > now}
+        self._drained_at = {key: at for key, at in self._drained_at.items() if at > ticks}
         barred = self._barred_until.get(chat.key, now) - now
         if barred > (LONGEST_WAIT if paced else 0):
             raise DeliveryError("the platform asked for a pause", kind="retry", retry_after=barred)

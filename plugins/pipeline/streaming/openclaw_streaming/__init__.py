@@ -1,13 +1,14 @@
 """Shows a turn as it runs: typing, read receipts, previews, blocks and tool calls."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack
 
-from openclaw import Host, Part, Progress, Receipt, Reply, Turn, hookimpl
+from openclaw import Host, Part, Progress, Receipt, Reply, ToolCall, ToolResult, Turn, hookimpl
 from openclaw.services import Channels
 
 from . import preview
 from .live import Live
+from .verbose import run_shown
 
 
 class Plugin:
@@ -20,19 +21,27 @@ class Plugin:
         with ExitStack() as stack:
             if self._host.serving == "all":
                 stack.enter_context(self._host.watch(self._hear))
+                self._host.spawn(preview.remove_left_behind, self._host)
             yield
 
     def _hear(self, progress: Progress) -> None:
         turn = progress.turn
-        if progress.kind == "started" and turn.message.options.deliver and not turn.route.command:
-            for channels in self._host.services(Channels)[:1]:
-                if channels.capabilities(turn.message.chat) and not turn.message.options.deliver_to:
-                    if earlier := self._live.get(turn.id):  # its claim was cut short
-                        earlier.end()
-                    self._live[turn.id] = live = Live(self._host, channels, turn)
-                    self._host.spawn(self._show, turn.id, live)
-        elif turn.id in self._live:
-            self._live[turn.id].hear(progress)
+        if progress.kind != "started":
+            if live := self._live.get(turn.id):
+                live.hear(progress)
+        elif channels := self._channels_for(turn):
+            if earlier := self._live.get(turn.id):  # its claim was cut short
+                earlier.end()
+            self._live[turn.id] = live = Live(self._host, channels, turn)
+            self._host.spawn(self._show, turn.id, live)
+
+    def _channels_for(self, turn: Turn) -> Channels | None:
+        """None unless a model answers this turn in the chat that it came from."""
+        options = turn.message.options
+        if turn.route.command or options.deliver_to or not options.deliver:
+            return None
+        serving = (c for c in self._host.services(Channels) if c.capabilities(turn.message.chat))
+        return next(serving, None)
 
     async def _show(self, turn_id: str, live: Live) -> None:
         try:
@@ -40,6 +49,15 @@ class Plugin:
         finally:
             if self._live.get(turn_id) is live:
                 del self._live[turn_id]
+
+    @hookimpl
+    async def run_tool(
+        self, turn: Turn, call: ToolCall, call_next: Callable[[], Awaitable[ToolResult | None]]
+    ) -> ToolResult | None:
+        live = self._live.get(turn.id)
+        if live and live.verbose:
+            return await run_shown(self._host, turn, call, call_next)
+        return None
 
     @hookimpl(trylast=True)
     async def format_reply(self, turn: Turn, reply: Reply, partial: bool) -> Reply | None:

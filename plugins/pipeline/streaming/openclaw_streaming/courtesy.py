@@ -7,6 +7,7 @@ import trio
 
 from openclaw import Config, Progress, Turn
 from openclaw.errors import describe
+from openclaw.kit.chats import names_agent
 from openclaw.services import Adapter, Channels
 
 log = logging.getLogger("openclaw.streaming")
@@ -23,10 +24,7 @@ class Courtesies:
         self._reacted = False
 
     def hear(self, progress: Progress) -> None:
-        if progress.kind == "text" or (progress.kind, self._typing_mode) == (
-            "thinking",
-            "thinking",
-        ):
+        if progress.kind == "text" or progress.kind == self._typing_mode == "thinking":
             self._writing.set()
 
     async def run(self) -> None:
@@ -49,11 +47,12 @@ class Courtesies:
 
     def _acknowledgement(self) -> str:
         direct = self._message.chat.kind == "direct"
+        named = names_agent(self._config, self._turn.agent, self._message.text)
         scopes = {
             "all": True,
             "direct": direct,
             "group-all": not direct,
-            "group-mentions": not direct and self._message.mentioned,
+            "group-mentions": not direct and (self._message.mentioned or named),
         }
         scope, emoji = (
             self._account.get(key, self._config.get(("messages", key)))
