@@ -4,10 +4,22 @@ import logging
 from collections.abc import AsyncIterator
 
 from openclaw import Config, Context, Deny, Host, Message, Section, ToolFilter, Turn, hookimpl
+from openclaw.kit.chats import is_private
 
-from .rules import AccessRule, ToolRule, unread_rules
+from .access import AccessRule, access_rule
+from .tools import ToolRule, tool_rule
 
 log = logging.getLogger("openclaw.fail-closed")
+
+
+def unread_rules(config: Config) -> list[AccessRule | ToolRule]:
+    rules: list[AccessRule | ToolRule | None] = []
+    for keys in config.unread:
+        if (value := config.get(keys)) not in ([], {}, None):
+            while keys[-1].isdecimal() and isinstance(config.get(keys[:-1]), list):
+                keys = keys[:-1]
+            rules.append(tool_rule(keys, value) or access_rule(keys, value))
+    return list(dict.fromkeys(rule for rule in rules if rule))
 
 
 class Plugin:
@@ -20,9 +32,8 @@ class Plugin:
         if self._read_from is not (config := self._host.config):
             known, self._read_from, self._rules = self._rules, config, unread_rules(config)
             for rule in self._rules:
-                if rule not in known and (
-                    isinstance(rule, ToolRule) or self._host.serving == "all"
-                ):
+                matters = isinstance(rule, ToolRule) or self._host.serving == "all"
+                if matters and rule not in known:
                     log.warning("%s", rule.explanation)
         return self._rules
 
@@ -41,12 +52,11 @@ class Plugin:
 
     @hookimpl
     async def build_context(self, turn: Turn) -> Context | None:
-        rules = [
-            rule for rule in self._unread() if isinstance(rule, ToolRule) and rule.covers(turn)
-        ]
+        config = self._host.config
+        rules = [r for r in self._unread() if isinstance(r, ToolRule) and r.covers(config, turn)]
         if not rules:
             return None
         told = " ".join(rule.explanation for rule in rules)
         sections = (Section(name="withheld", text=told, order=850),)
         filters = tuple(ToolFilter(reason=rule.explanation, deny=rule.tools) for rule in rules)
-        return Context(filters=filters, sections=sections if turn.sender.role == "owner" else ())
+        return Context(filters=filters, sections=sections if is_private(turn) else ())

@@ -33,15 +33,15 @@ async def call_model(
     )
     if not enabled or steps[-1].waited:
         return None
-    exact = repeats([(step.calls, step.results) for step in steps])
-    loose = repeats([step.calls for step in steps])
+    whole = [(step.calls, step.results) for step in steps]
+    exact, loose = repeats(whole), repeats([step.calls for step in steps])
     if exact >= stop_at or loose >= stop_at * CHANGING_RESULTS_FACTOR:
         raise OpenClawError(
             f"I stopped because the model was in a loop: it repeated the same call to "
             f"{steps[-1].tools} {max(exact, loose)} times. "
             "Say what to try instead, or switch the model."
         )
-    if exact != warn_at or request.history[-1].role != "tool":
+    if not repeats(whole[:-1]) < warn_at <= exact or request.history[-1].role != "tool":
         return None
     await host.append(turn, [Entry(role="user", notes=(WARNING.format(count=exact),))])
     return await call_next(request=request.model_copy(update={"history": await host.history(turn)}))
