@@ -5,7 +5,7 @@ from typing import Any, Literal
 from openclaw import Host, OpenClawError
 
 STATES: tuple[Literal["dead", "unsent"], ...] = ("dead", "unsent")
-EXCERPT_CHARS = 50
+EXCERPT_CHARS, SHORTEST_PREFIX = 50, 6
 
 
 async def letters(host: Host) -> list[dict[str, Any]]:
@@ -19,6 +19,7 @@ async def letters(host: Host) -> list[dict[str, Any]]:
                     "id": part.id,
                     "state": state,
                     "to": f"{part.chat.channel}:{part.chat.id}",
+                    "account": part.chat.account,
                     "createdAt": part.created_at,
                     "attempts": part.attempts,
                     "error": error,
@@ -30,15 +31,19 @@ async def letters(host: Host) -> list[dict[str, Any]]:
 
 
 async def settle(host: Host, action: str, which: str) -> str:
-    """Retry or discard the dead letters whose ids begin with `which`, or `all`."""
+    """Retry or discard `all` dead letters, one by its id, or those whose ids begin so."""
     dead = [part.id for part, _ in await host.store.parts("dead")]
-    chosen = (
-        dead if which == "all" or not dead else [i for i in dead if which and i.startswith(which)]
-    )
-    if not chosen:
-        raise OpenClawError(f'No dead letter matches "{which}". List the outbox to see them.')
-    for part_id in [which] if which in dead else chosen:
+    if which in dead:
+        dead = [which]
+    elif which != "all":
+        dead = [one for one in dead if len(which) >= SHORTEST_PREFIX and one.startswith(which)]
+        if not dead:
+            raise OpenClawError(
+                f'No dead letter has the id "{which}". List the outbox to see them.'
+            )
+    for part_id in dead:
         await (host.store.revive if action == "retry" else host.store.discard)(part_id)
     host.wake()
-    count = 1 if which in dead else len(chosen)
-    return f"Put {count} back in the outbox." if action == "retry" else f"Discarded {count}."
+    return (
+        f"Put {len(dead)} back in the outbox." if action == "retry" else f"Discarded {len(dead)}."
+    )

@@ -1,16 +1,16 @@
 """`openclaw trace`."""
 
 import time
-from itertools import groupby
 
 import click
 
 from openclaw import Host
 from openclaw.cli import json_option, show, table, with_host
 
-from .story import Json, find, recent, story
+from .stages import every_row, telling_rows
+from .story import Json, find, recent, story, summary
 
-LISTED, EXCERPT_CHARS = 20, 60
+LISTED = 20
 
 
 @click.command()
@@ -22,45 +22,24 @@ LISTED, EXCERPT_CHARS = 20, 60
 async def trace(host: Host, name: str, listing: bool, everything: bool) -> None:
     """Show which plugin decided what for one message, and how long it took.
 
-    ID is a number from --list, a turn's id, or the message's id on its platform.
+    ID is one from --list, a turn's id, or the message's id on its platform.
     """
     if listing:
-        stories = [await story(host, event) for event in await recent(host, LISTED)]
+        found = [await summary(host, event) for event in await recent(host, LISTED)]
         rows = [
-            [f"#{s['id']}", _time(s), _sender(s), _excerpt(s), s["verdict"][:70]] for s in stories
+            [s["id"], _time(s), _sender(s), _short(_said(s), 30), _short(s["verdict"], 70)]
+            for s in found
         ]
         text = table(["ID", "AT", "FROM", "TEXT", "OUTCOME"], rows) if rows else "No messages."
-        show(
-            {"messages": [{k: v for k, v in s.items() if k != "steps"} for s in stories]},
-            host.config.redact(text),
-        )
+        show({"messages": found}, text)
         return
-    found = await story(host, await find(host, name))
-    head = f'#{found["id"]}  {_time(found)}  from {_sender(found)}: "{_excerpt(found)}"'
-    steps = table(["STAGE", "PLUGIN", "MS", "SAID"], _rows(found["steps"], everything))
-    show(found, host.config.redact(f"{head}\n\n{steps}\n\n{found['verdict']}"))
-
-
-def _rows(steps: list[Json], everything: bool) -> list[list[str]]:
-    rows = []
-    for (hook, _), group in groupby(steps, key=lambda step: (step["hook"], step.get("turn"))):
-        quiet: list[Json] = []
-        said_before = None
-        for step in group:
-            # A wrapper that passes a result on says the same as the plugin before it.
-            passes_on = hook != "build_context" and step.get("said") == said_before
-            if everything or not (passes_on or "said" not in step):
-                spent = f"{step['ms']:.1f}" if "ms" in step else ""
-                rows.append([hook, step["plugin"], spent, step.get("said", "-")])
-                said_before = step.get("said")
-            else:
-                quiet.append(step)
-        if quiet and (said_before is None or sum(step.get("ms", 0) for step in quiet) >= 50):
-            names = ", ".join(dict.fromkeys(step["plugin"] for step in quiet))
-            rows.append(
-                [hook, "-", f"{sum(s.get('ms', 0) for s in quiet):.1f}", f"no change by {names}"]
-            )
-    return rows
+    one = await story(host, await find(host, name))
+    head = f'{one["id"]}  {_time(one)}  from {_sender(one)}: "{_short(_said(one), 60)}"'
+    rows = (every_row if everything else telling_rows)(one["steps"])
+    tools = "; ".join(f"{tool['name']} {tool['fate']}" for tool in one["tools"])
+    stages = table(["STAGE", "PLUGIN", "MS", "SAID"], rows)
+    paragraphs = [head, stages, tools and f"Tools: {tools}.", one["verdict"]]
+    show(one, "\n\n".join(filter(None, paragraphs)))
 
 
 def _time(found: Json) -> str:
@@ -73,8 +52,13 @@ def _sender(found: Json) -> str:
     return f"{chat['channel']}:{sender['id']}{group}"
 
 
-def _excerpt(found: Json) -> str:
-    text = " ".join(found["message"]["text"].split())
-    return "".join(filter(str.isprintable, text[:EXCERPT_CHARS])) + "…" * (
-        len(text) > EXCERPT_CHARS
-    )
+def _said(found: Json) -> str:
+    message = found["message"]
+    files = [f"[{file.get('name') or 'file'}]" for file in message.get("attachments", ())]
+    return " ".join([message.get("text", ""), message.get("reaction", ""), *files])
+
+
+def _short(text: str, limit: int) -> str:
+    """A stranger wrote it, so it may hold anything."""
+    text = "".join(filter(str.isprintable, " ".join(text.split())))
+    return text[:limit] + "…" * (len(text) > limit)

@@ -18,7 +18,7 @@ from openclaw import (
 from openclaw.kit.media import attach
 from openclaw.services import Channels, Renderer
 
-from .sending import delivery
+from .sending import delivery, facts, failure
 
 WAIT_SECONDS = 15
 TEXT = {"type": "string"}
@@ -29,21 +29,26 @@ SPELLINGS = {
     "path": "media",
     "filePath": "media",
 }
+IDS = ("target", "messageId", "replyTo", "threadId")
+SWITCHES = {"react": "reactions", "edit": "editMessage", "delete": "deleteMessage"}
+"""The key under a channel's `actions` for each action; for the rest it is `sendMessage`."""
 Json = dict[str, Any]
 
 
 def _respelt(arguments: Json) -> Json:
     arguments = {SPELLINGS.get(key, key): value for key, value in arguments.items()}
     if files := arguments.pop("attachments", None):
-        arguments["media"] = [file["media"] if isinstance(file, dict) else file for file in files]
+        arguments["media"] = [_source(file) for file in files]
     if isinstance(arguments.get("media"), str):
         arguments["media"] = [arguments["media"]]
-    ids = {
-        key: str(arguments[key])
-        for key in ("target", "messageId", "replyTo", "threadId")
-        if key in arguments
-    }
-    return arguments | ids
+    if isinstance(arguments.get("targets"), list):
+        arguments["targets"] = [str(target) for target in arguments["targets"]]
+    return arguments | {key: str(arguments[key]) for key in IDS if key in arguments}
+
+
+def _source(file: Any) -> Any:
+    keys = ("media", "path", "url") if isinstance(file, dict) else ()
+    return next((file[key] for key in keys if key in file), file)
 
 
 MESSAGE = Tool(
@@ -83,15 +88,19 @@ async def run_tool(turn: Turn, call: ToolCall, host: Host) -> ToolResult | None:
     chats = [
         _chat(host, turn, asked, target) for target in asked.get("targets") or [asked.get("target")]
     ]
+    for chat in chats:
+        _require_allowed(host, asked["action"], chat)
     if asked.get("dryRun"):
-        results: list[Json] = [
-            {"status": "dry run", "channel": c.channel, "to": c.id} for c in chats
-        ]
+        results: list[Json] = [facts(chat, "dry run") for chat in chats]
     elif asked["action"] in ("send", "broadcast"):
         results = [
             await _send(host, turn, asked, chat, f"{turn.id}-{call.id}-{n}")
             for n, chat in enumerate(chats)
         ]
+    elif len(chats) > 1:
+        raise OpenClawError(
+            f"A message id holds in one chat. Give one `target` to {asked['action']}."
+        )
     else:
         await _change(host, turn, asked, chats[0])
         results = [{"status": "done"}]
@@ -112,6 +121,12 @@ def _chat(host: Host, turn: Turn, asked: Json, target: str | None) -> Chat:
     return channels.address(channel, target, account, asked.get("threadId"))
 
 
+def _require_allowed(host: Host, action: str, chat: Chat) -> None:
+    key = SWITCHES.get(action, "sendMessage")
+    if host.config.for_account(chat.channel, chat.account).get("actions", {}).get(key) is False:
+        raise OpenClawError(f"The owner has switched this off: actions.{key} of {chat.channel}.")
+
+
 async def _send(host: Host, turn: Turn, asked: Json, chat: Chat, key: str) -> Json:
     try:
         files = [await attach(host, turn, source, chat) for source in asked.get("media", ())]
@@ -125,7 +140,7 @@ async def _send(host: Host, turn: Turn, asked: Json, chat: Chat, key: str) -> Js
         )
         return await delivery(host, await host.send(chat, reply, turn=turn, key=key), WAIT_SECONDS)
     except OpenClawError as error:
-        return {"status": "failed", "to": chat.id, "error": str(error)}
+        return failure(chat, str(error))
 
 
 async def _change(host: Host, turn: Turn, asked: Json, chat: Chat) -> None:

@@ -12,9 +12,15 @@ from openclaw.kit.client import local_gateway
 from openclaw.kit.media import attach_as_owner
 from openclaw.services import Channels
 
-from .sending import delivery
+from .sending import delivery, facts
 
 WAIT_SECONDS = 20
+REPORTS = {
+    "sent": "Sent to {channel} {to}.",
+    "queued": "Queued for {channel} {to}; a running gateway delivers it. {error}",
+    "failed": "Not sent to {channel} {to}, and kept in `openclaw outbox`: {error}",
+    "dry run": "Would send to {channel} {to}.",
+}
 
 
 @click.group()
@@ -47,38 +53,33 @@ def send(text: str, media: Sequence[str], **options: Any) -> None:
     if not (text.strip() or media):
         raise click.UsageError("Give --message or --media.")
     results = trio.run(_send, text, media, options)
-    lines = []
-    for result in results:
-        where = f"{result['channel']} {result['to']}"
-        later = f"Queued for {where}; a running gateway delivers it. {result.get('error', '')}"
-        lines.append(
-            {"sent": f"Sent to {where}.", "queued": later}.get(
-                result["status"], f"Would send to {where}."
-            )
-        )
-    show({"ok": True, "results": results}, "\n".join(line.strip() for line in lines))
+    failed = any(result["status"] == "failed" for result in results)
+    lines = [REPORTS[result["status"]].format(**result).strip() for result in results]
+    show({"ok": not failed, "results": results}, "\n".join(lines))
+    if failed:
+        raise click.exceptions.Exit(1)
 
 
 message.add_command(send, "broadcast")
 
 
 async def _send(text: str, media: Sequence[str], options: dict[str, Any]) -> list[dict[str, Any]]:
-    config, results = load_config(), []
+    config = load_config()
     names = [*config.get("channels", {}), *(found.id for found in config.plugins)]
     # Beside a gateway, leave the sending to it: it keeps the order and the platform's pace.
     serve = None if options["dry_run"] or local_gateway(config) else names
     async with Host.open(config, serve=serve, drain_seconds=0) as host:
-        channels, account = host.service(Channels), options["account"]
-        targets = options["targets"]
-        for chat in [
-            channels.address(options["channel"], t, account, options["thread_id"]) for t in targets
-        ]:
+        channels, replies = host.service(Channels), []
+        for target in options["targets"]:  # all are checked before any is sent
+            chat = channels.address(
+                options["channel"], target, options["account"], options["thread_id"]
+            )
             files = tuple([await attach_as_owner(host, source, chat) for source in media])
-            if options["dry_run"]:
-                results.append({"status": "dry run", "channel": chat.channel, "to": chat.id})
-                continue
             reply = Reply(
                 text=text, attachments=files, reply_to=options["reply_to"], silent=options["silent"]
             )
-            results.append(await delivery(host, await host.send(chat, reply), WAIT_SECONDS))
-    return results
+            replies.append((chat, reply))
+        if options["dry_run"]:
+            return [facts(chat, "dry run") for chat, _ in replies]
+        queued = [await host.send(chat, reply) for chat, reply in replies]
+        return [await delivery(host, parts, WAIT_SECONDS) for parts in queued]

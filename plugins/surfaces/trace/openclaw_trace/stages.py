@@ -1,0 +1,44 @@
+"""Lays recorded hook calls out as rows, leaving out those that changed nothing."""
+
+import re
+from itertools import groupby
+
+from .story import Json
+
+SLOW_MS = 50
+UNREMARKABLE = ("False", "Context")
+"""What `dedupe` says of a new message, and `build_context` of anything that it adds."""
+
+
+def every_row(steps: list[Json]) -> list[list[str]]:
+    return [_row(step) for step in steps]
+
+
+def telling_rows(steps: list[Json]) -> list[list[str]]:
+    rows: list[list[str]] = []
+    for (hook, _), stage in groupby(steps, key=lambda step: (step["hook"], step.get("turn"))):
+        told: list[Json] = []
+        quiet: list[Json] = []
+        said_before = None
+        for step in stage:
+            # A wrapper that passes a result on says the same as the plugin before it.
+            repeats = step.get("said") == said_before and hook != "persist"
+            is_news = step.get("said") not in (None, *UNREMARKABLE) and not repeats
+            (told if is_news or step.get("ms", 0) >= SLOW_MS else quiet).append(step)
+            said_before = step.get("said", said_before)
+        rows += map(_row, told)
+        if quiet and (not told or hook == "build_context"):
+            rows.append(_together(hook, quiet))
+    return rows
+
+
+def _row(step: Json) -> list[str]:
+    said = re.sub(r"^(Allow|Ask|Deny|Drop) ", r"\1: ", step.get("said", "-"))
+    return [step["hook"], step["plugin"], f"{step['ms']:.1f}" if "ms" in step else "", said]
+
+
+def _together(hook: str, steps: list[Json]) -> list[str]:
+    adding = [step for step in steps if step.get("said") == "Context"]
+    names = ", ".join(dict.fromkeys(step["plugin"] for step in adding or steps))
+    said = f"added to by {names}" if adding else f"passed by {names}"
+    return [hook, "-", f"{sum(step.get('ms', 0) for step in steps):.1f}", said]
