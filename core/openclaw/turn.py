@@ -7,6 +7,7 @@ import logging
 import math
 import os
 from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 import trio
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from openclaw.host import Host
 
 log = logging.getLogger("openclaw")
+PREPARING = ContextVar("preparing", default=False)
 MAX_CRASHES = 8
 COMMAND_SECONDS = 120
 """For a chat's commands that skip the queue: /stop waits behind them."""
@@ -210,7 +212,13 @@ class TurnRun:
 
     async def prepare(self) -> Entry:
         """Collect the prompt and the tools. Returns the message as an entry."""
-        entry, contexts = await self._enrich(self.turn)
+        if PREPARING.get():
+            raise OpenClawError("build_context cannot call a tool. Call it from call_model.")
+        token = PREPARING.set(True)
+        try:
+            entry, contexts = await self._enrich(self.turn)
+        finally:
+            PREPARING.reset(token)
         sections = [
             s.model_copy(update={"plugin": plugin}) for plugin, c in contexts for s in c.sections
         ]

@@ -181,3 +181,16 @@ async def test_a_renderer_that_hangs_loses_no_reply(claw, clock):
     async with claw.run({"stuck": Stuck()}) as chat:
         await chat.say("hello")
         assert texts(await until(lambda: chat.delivered, 20)) == ["ok"]
+
+
+async def test_a_refusal_that_cannot_be_recorded_is_still_waited_out(claw, clock, monkeypatch):
+    async def fail_once(*arguments):
+        monkeypatch.undo()
+        raise OpenClawError("The disk is full.")
+
+    platform = Platform(one=refusals(1))
+    async with claw.run({"platform": platform}) as chat:
+        monkeypatch.setattr(chat.host.store, "settle", fail_once)
+        await chat.host.send(CHAT, Reply(text="one"))
+        await clock.hurry(lambda: chat.delivered, 0.1)
+    assert platform.times[1] - platform.times[0] >= 2

@@ -196,3 +196,12 @@ async def test_a_tools_own_timeout_replaces_the_hooks(timeout, claw, bank, clock
         clock.jump(timeout)
         assert (await chat.host.outcome(turn)).status == "answered"
     assert f"no answer in {timeout} s" in claw.model.results[0]
+
+
+async def test_a_call_before_the_tools_are_known_is_refused(claw, plugin, bank, caplog):
+    async def build_context(turn, host):
+        await host.call_tool(turn, ToolCall(id="1", name="balance"))
+
+    async with claw.run({"eager": plugin(build_context=build_context), "bank": bank}) as chat:
+        assert (await chat.ask("hello")).status == "answered"
+    assert bank.ran == [] and "eager: build_context cannot call a tool" in caplog.text

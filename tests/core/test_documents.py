@@ -1,0 +1,194 @@
+"""hookspecs.md, the examples in it, and the code in docs/plugins.md."""
+
+import inspect
+import json
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+from openclaw import Chat, Host, Model, Reply, Sender, services, tool
+from openclaw.hookspecs import SPECS
+from openclaw.manifest import _FIELDS
+from openclaw.testing import Installation, calls, until
+
+ROOT = Path(__file__).parents[2]
+MANUAL = (ROOT / "docs/plugins.md").read_text("utf-8")
+
+
+class Shell:
+    @tool
+    async def exec(self, command: str):
+        """Say the command back."""
+        return command
+
+
+def test_the_reference_is_up_to_date():
+    generator = runpy.run_path(str(ROOT / "docs/generate_hookspecs.py"))
+    is_current = (ROOT / "hookspecs.md").read_text("utf-8") == generator["page"]()
+    assert is_current, f"hookspecs.md is out of date. Run: {generator['COMMAND']}"
+
+
+async def ingest(claw, chat):
+    notes = [await chat.host.receive(chat.message(text)) for text in ("// milk", "milk")]
+    assert [admission.status for admission in notes] == ["dropped", "accepted"]
+
+
+async def dedupe(claw, chat):
+    async def status(text):
+        return (await chat.host.receive(chat.message(text))).status[0]
+
+    assert [await status(text) for text in ("ALERT a", "ALERT a", "hi", "hi")] == [*"adaa"]
+    claw.clock.jump(300)
+    assert await status("ALERT a") == "a"
+
+
+async def authorize(claw, chat):
+    admission = await chat.host.receive(chat.message("hi", sender=Sender(id="1", is_bot=True)))
+    assert (admission.reason, (await chat.ask("hi")).status) == ("bots are not welcome", "answered")
+
+
+async def route(claw, chat):
+    keys = [(await chat.ask(text)).session_key for text in ("#diary rain", "rain")]
+    assert keys == ["chat:diary", "chat"]
+
+
+async def build_context(claw, chat):
+    await chat.ask("How far?")
+    [request] = claw.model.requests
+    assert "metric" in request.system and request.history[0].notes == ("Sent through test.",)
+
+
+async def select_model(claw, chat):
+    claw.model.models.append(Model(provider="scripted", id="cheap"))
+    outcomes = [await chat.ask("hi"), await chat.ask("hi", sender=Sender(id="ann"))]
+    assert [outcome.model for outcome in outcomes] == ["scripted/main", "scripted/cheap"]
+
+
+async def call_model(claw, chat):
+    claw.model.models = [Model(provider="echo", id="any")]
+    assert (await chat.ask("hi")).reply.text == "You said: hi"
+
+
+async def before_tool(claw, chat):
+    claw.model.script = [calls("exec", command="git log"), calls("exec", command="git push")]
+    await chat.say("publish")
+    [approval] = await until(chat.host.store.approvals)
+    assert (claw.model.results, approval.ask.detail) == (["git log"], "git push")
+
+
+async def run_tool(claw, chat):
+    claw.model.script = [calls("exec", command="Visa 4111 1111 1111 1111.")]
+    await chat.ask("look")
+    assert claw.model.results == ["Visa [a card number]."]
+
+
+async def format_reply(claw, chat):
+    heard = []
+    with chat.host.watch(heard.append):
+        assert (await chat.ask("hi")).reply.text == "ok 🦞"
+    assert [news.text for news in heard if news.kind == "text"] == ["ok"]
+
+
+async def deliver(claw, chat):
+    await chat.host.send(Chat(channel="folder", id="1"), Reply(text="Dear Ann"), key="a/b")
+    await until(lambda: chat.host.store.events(kind="part.sent"))
+    assert (claw.state / "python/letters/a%2Fb-0.md").read_text() == "Dear Ann"
+
+
+async def persist(claw, chat):
+    claw.model.script = [calls("exec", command="ls")] * 2
+    await chat.ask("look", deliver=False)
+    events = await chat.host.store.events()
+
+    async def caught_up():
+        return (await chat.host.persisted())["example"] == events[-1].seq
+
+    await until(caught_up)
+    await runpy.run_path(str(ROOT / "extensions/examples/hooks/persist.py"))["persist"](
+        events, chat.host
+    )
+    assert (await chat.host.store.get("tool-counts", "exec"))["calls"] == 2
+
+
+async def lifespan(claw, chat):
+    claw.clock.jump(2 * 3600)
+    outcome = await chat.ask("/uptime", metadata={"command": "uptime"})
+    assert outcome.reply.text == "Up for 2 hours."
+
+
+@pytest.mark.parametrize("hook", [*SPECS, "lifespan"])
+async def test_each_hooks_example_has_its_effect(hook, claw):
+    claw.extension("example", (ROOT / f"extensions/examples/hooks/{hook}.py").read_text("utf-8"))
+    async with claw.run({"shell": Shell}, serve="all") as chat:
+        assert "example" in dict(chat.host.implementations(hook))
+        await globals()[hook](claw, chat)
+
+
+@pytest.fixture
+def files(tmp_path):
+    """Each code block of the manual, saved under the name in its first line or just above it."""
+    names = []
+    for above, block in re.findall(r"(?:\n`(\S+)`:\n\n)?```\w+\n(.*?)```", MANUAL, re.DOTALL):
+        names.append(above or re.match(r"# (\S+)\n", block)[1])
+        (path := tmp_path / "manual" / names[-1]).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(block, "utf-8")
+    tested = {"house_rules.py", "dice.py", "test_dice.py", "shopping", "seams.py"}
+    assert {name.partition("/")[0] for name in names} == tested
+    return tmp_path / "manual"
+
+
+@pytest.fixture
+def installed(files, tmp_path):
+    """An installation with all the bundled plugins, and one from the manual."""
+
+    def install(name):
+        claw = Installation(tmp_path / "whole")
+        claw.set("plugins.load.paths", [str(files / name)])
+        return claw
+
+    return install
+
+
+async def test_the_manuals_one_file_plugin(installed):
+    claw = installed("house_rules.py")
+    claw.model.script = [calls("exec", command="echo git push"), "I may not."]
+    async with claw.run() as chat:
+        assert (await chat.ask("push")).reply.text == "I may not. 🦞"
+    assert claw.model.results == ["Denied: pushing is for people"]
+
+
+async def test_the_manuals_tool_and_its_test(files, tmp_path):
+    await runpy.run_path(str(files / "test_dice.py"))["test_a_die_with_one_side"](tmp_path / "dice")
+
+
+async def test_the_manuals_package(installed):
+    claw = installed("shopping")
+    claw.env["CARD"] = "0123456789"
+    claw.set("plugins.entries.shopping.config.loyaltyToken", "${CARD}")
+    claw.model.script = [calls("buy", item="tea")]
+    async with claw.run() as chat:
+        await chat.ask("We need tea.")
+        assert (await chat.ask("/shopping")).reply.text == "At the market, with your card: tea"
+    assert json.loads(claw.cli("shopping", "--json").stdout) == {"items": ["tea"]}
+
+
+async def test_the_manuals_four_seams(installed):
+    claw = installed("seams.py")
+    claw.model.script = ["At noon.", "They come at noon.", "Done."]
+    async with claw.run() as chat:
+        replies = [(await chat.ask(t)).reply.text for t in ("ping", "ETA?", "Sum up and go on.")]
+    first, _, last = claw.model.requests
+    assert replies == ["pong", "At noon.", "Done."]
+    assert first.history[0].text == "ETA?\n\n(ETA: time of arrival)"
+    assert [entry.text for entry in last.history] == ["They come at noon.", "Sum up and go on."]
+    assert "2 entries came before." in last.history[-1].notes
+
+
+def test_the_manual_names_every_service_host_method_and_manifest_key():
+    kinds = [kind for kind in vars(services).values() if inspect.isclass(kind)]
+    names = [kind.__name__ for kind in kinds if services.Service in kind.__mro__[1:]]
+    names += [name for name in vars(Host) if not name.startswith("_") and name != "open"]
+    missing = [name for name in [*names, *_FIELDS] if not re.search(rf"`{name}[`(]", MANUAL)]
+    assert not missing, f"Add these to docs/plugins.md: {missing}"
