@@ -1,8 +1,15 @@
 import pytest
 
 from openclaw import Chat, OpenClawError, Sender, ToolResult, hookimpl, tool
+from openclaw.loading import import_plugin
 from openclaw.services import Confinement, Walls
 from openclaw.testing import calls, until
+
+
+@pytest.fixture
+def module_of(claw):
+    found = {plugin.id: plugin for plugin in claw.config().plugins}
+    return lambda plugin, name: import_plugin(found[plugin], name)
 
 
 @pytest.fixture

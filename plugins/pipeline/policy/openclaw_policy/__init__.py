@@ -36,8 +36,8 @@ class Plugin:
             return Context(filters=tuple(policy.rules))
         if why != self._warned_of:
             self._warned_of = why
-            log.warning("%s gets no file or shell tools: no sandbox. %s", turn.session.key, why)
-        told = f"File and shell tools are off in this chat, since no sandbox works. {why}"
+            log.warning("%s gets no file or shell tools. %s", turn.session.key, why)
+        told = f"File and shell tools are off in this chat. {why}"
         section = Section(name="no-sandbox", text=told, order=850)
         return Context(filters=tuple(policy.rules), sections=(section,))
 

@@ -12,7 +12,10 @@ from .layers import Layers
 from .rules import NoConfinedTools, Rule, SafeForOthers, first_against
 
 GRANTS = "plugins.entries.policy.config.guestTools"
-NO_SANDBOX_PLUGIN = "No enabled plugin offers one. Run: openclaw plugins enable sandbox"
+NO_SANDBOX_PLUGIN = (
+    "Guests and groups need a sandbox, and no enabled plugin offers one. "
+    "Run: openclaw plugins enable sandbox"
+)
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,7 @@ class Policy:
             *self.layers.for_turn(sandboxed=self.sandboxed or bool(self.no_sandbox))
         ]
         if self.no_sandbox:
-            reason = f"it needs a sandbox here, and none works. {self.no_sandbox}"
-            rules.append(NoConfinedTools(layer="sandbox", reason=reason))
+            rules.append(NoConfinedTools(layer="sandbox", reason=self.no_sandbox))
         if self.turn.sender.role != "owner":
             rules.append(self._safe_for_others)
         return rules
