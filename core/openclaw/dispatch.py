@@ -237,7 +237,7 @@ class Dispatcher:
             if trace is not None and len(trace) < TRACE_LIMIT:
                 spent = round(1000 * (time.perf_counter() - began - inner), 2)
                 span = {"hook": hook, "plugin": owner(impl), "ms": spent}
-                trace.append(span if said is None else span | {"said": redact(_gist(said))})
+                trace.append(span if said is None else span | {"said": redact(_gist(said))[:500]})
 
 
 def sole(error: BaseException) -> BaseException:
@@ -277,7 +277,7 @@ def faults(error: ValidationError) -> str:
 def _gist(said: object) -> str:
     """A few words for the trace, and none of the conversation."""
     if isinstance(said, BaseException):
-        return f"failed: {describe(said)}"[:500]
+        return f"failed: {describe(said)}"
     if isinstance(said, tuple):
         return ", ".join(map(_gist, said))
     if isinstance(said, bool):

@@ -17,7 +17,7 @@ from typing import Any, Literal, Self, TypeVar, cast
 
 import trio
 
-from openclaw import history
+from openclaw import history, secrecy
 from openclaw.config import Config
 from openclaw.discovery import is_needed
 from openclaw.dispatch import Dispatcher, owner, sole, takes
@@ -305,6 +305,7 @@ class Host:
     async def _render(self, reply: Reply, chat: Chat, key: str) -> list[Part]:
         if not (reply.text.strip() or reply.attachments):
             return []
+        reply = secrecy.redacted(self.config, reply, "text")
         parts: Sequence[Part] = [Part(chat=chat, **dict(reply))]
         for renderer in self.services(Renderer)[:1]:
             try:

@@ -23,19 +23,29 @@ class Preview:
 
     def __init__(self, run: "TurnRun") -> None:
         self._run, self._pieces, self._shown, self._due = run, list[str](), "", 0.0
+        self._held = ""
+        """The end of the thinking so far, which may be the start of a secret."""
         filters = run.host._hooks.implementations("format_reply")
         self._safe = all(takes(impl, "partial") for impl in filters)
 
     async def emit(self, delta: Delta) -> None:
         if delta.kind == "restart":
-            self._pieces, self._shown = [], ""
+            self._pieces, self._shown, self._held = [], "", ""
             self._run.report("retry", text=self._run.host.config.redact(delta.text))
         elif delta.kind == "thinking" and self._safe:
-            self._run.report("thinking", text=delta.text)
+            self._think(delta.text)
         elif delta.kind == "text":
             self._pieces.append(delta.text)
             if trio.current_time() >= self._due:
                 await self.show()
+
+    def _think(self, piece: str) -> None:
+        config = self._run.host.config
+        text = config.redact(self._held + piece)
+        settled = config._secrets.settled(text, 1)
+        self._held = text[len(settled) :]
+        if settled:
+            self._run.report("thinking", text=settled)
 
     async def show(self) -> None:
         if not (self._safe and self._pieces and self._run.host._watchers):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from openclaw import secrecy
 from openclaw.errors import LeaseLost, OpenClawError, describe, did_you_mean
 from openclaw.services import CallRecord
 from openclaw.values import (
@@ -60,7 +61,8 @@ class Toolbox:
         )
 
     async def call(self, call: ToolCall, *, for_model: bool) -> ToolResult:
-        earlier = self.journal.get(call.id)
+        config = self._run.host.config
+        call, earlier = secrecy.call(config, call), self.journal.get(call.id)
         if earlier and earlier.result:
             return earlier.result
         tool = self._tools.get(call.name)
@@ -70,7 +72,8 @@ class Toolbox:
             record, result = earlier, ToolResult(text=OUTCOME_UNKNOWN, is_error=True)
         else:
             record, result = await self._attempt(call, tool, earlier)
-        text = self._run.host.config.redact(result.text).encode(errors="replace").decode()
+        result = secrecy.redacted(config, result, "text", "details", "untrusted")
+        text = result.text.encode(errors="replace").decode()
         if len(text) > MAX_RESULT_CHARS:
             text = f"{text[:MAX_RESULT_CHARS]}\n[cut: the result had {len(text)} characters]"
         result = result.model_copy(update={"text": text})
@@ -104,7 +107,8 @@ class Toolbox:
         approval = earlier.approval if earlier else None
         record = CallRecord(call=call, state="started", decided_by=plugin, approval=approval)
         if isinstance(verdict, Ask):
-            verdict = self._approved(record, verdict)
+            ask = secrecy.redacted(self._run.host.config, verdict, "reason", "detail", "binding")
+            verdict = self._approved(record, ask)
         elif approval and not approval.allowed:
             verdict = Deny(reason="the owner did not approve it")
         if isinstance(verdict, Deny):
@@ -175,6 +179,11 @@ def _validated(call: ToolCall, tool: Tool) -> ToolCall:
         raise OpenClawError(
             f"The arguments for {tool.name} are not a whole JSON object, so it was not run. "
             "Send the call again, in smaller pieces if it was cut off."
+        )
+    if secrecy.WITHHELD in str(call.arguments):
+        raise OpenClawError(
+            f"The arguments for {tool.name} held one of the owner's secrets, shown as "
+            f"{secrecy.WITHHELD}, so it was not run. Do without it, or leave this to the owner."
         )
     # Many models write null for a parameter that they mean to leave out.
     required = tool.parameters.get("required", ())

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import trio
 
-from openclaw import history
+from openclaw import history, secrecy
 from openclaw.dispatch import TRACE, sole
 from openclaw.errors import LeaseLost, OpenClawError, describe
 from openclaw.modelcall import Preview, call_with_fallback
@@ -43,6 +43,8 @@ if TYPE_CHECKING:
 log = logging.getLogger("openclaw")
 PREPARING = ContextVar("preparing", default=False)
 MAX_CRASHES = 8
+HARMLESS_START = 3
+"""How many characters of a secret a preview may end in."""
 COMMAND_SECONDS = 120
 """For a chat's commands that skip the queue: /stop waits behind them."""
 FAILED_FOR_OTHERS = "Sorry, I could not answer that. My owner can see why with: openclaw trace"
@@ -50,6 +52,8 @@ FAILED_FOR_OTHERS = "Sorry, I could not answer that. My owner can see why with: 
 
 async def admit(host: "Host", message: Message) -> Admission:
     """Decide what becomes of a message, and store both in one transaction."""
+    await host.config._learn_secrets()
+    message = secrecy.message(host.config, message)
     trace: list[Json] = []
     token = TRACE.set(trace)
     try:
@@ -168,6 +172,7 @@ class TurnRun:
     async def _answer(self, last: list[Entry]) -> Outcome:
         """The final entry goes into `last`, to be committed together with the reply."""
         await trio.lowlevel.checkpoint()
+        await self.host.config._learn_secrets()
         if self.lease.crashes >= MAX_CRASHES:
             raise OpenClawError(
                 f"I gave this message up after {MAX_CRASHES} crashes. "
@@ -224,6 +229,7 @@ class TurnRun:
         ]
         if asked := self.turn.message.options.instructions:
             sections.append(Section(name="instructions", text=asked, order=900, plugin="core"))
+        sections = [secrecy.redacted(self.host.config, s, "text", "brief") for s in sections]
         self.sections = tuple(sorted(sections, key=lambda section: section.order))
         self.turn = self.turn.model_copy(update={"tools": self.toolbox.fill(contexts)})
         return entry
@@ -261,16 +267,16 @@ class TurnRun:
         return response
 
     async def format(self, reply: Reply, *, partial: bool = False) -> Reply:
+        if partial:  # before a filter can add anything after half a secret
+            text = self.host.config._secrets.settled(reply.text, HARMLESS_START + 1)
+            reply = reply.model_copy(update={"text": text})
         try:
             made: Reply = await self.host._hooks.call(
                 "format_reply", turn=self.turn, reply=reply, partial=partial
             )
         except OpenClawError as error:
             raise OpenClawError(f"The reply was withheld. {error}") from error
-        text = self.host.config.redact(made.text)
-        if partial:
-            text = _before_secret(text, tuple(self.host.config._secrets))
-        return made.model_copy(update={"text": text})
+        return secrecy.redacted(self.host.config, made, "text")
 
     async def append(
         self, entries: Sequence[Entry], call: CallRecord | None = None, joined: Sequence[str] = ()
@@ -288,6 +294,7 @@ class TurnRun:
             self.host._tell(Progress(kind=kind, turn=self.turn, **facts))
 
     def _stamped(self, entry: Entry) -> Entry:
+        entry = secrecy.entry(self.host.config, entry)
         return entry.model_copy(update={"at": self.host.now(), "turn_id": self.turn.id})
 
     def _turn_for(self, job: Job, *, resumed: bool) -> Turn:
@@ -313,12 +320,6 @@ class TurnRun:
 
 def new_id() -> str:
     return os.urandom(12).hex()
-
-
-def _before_secret(text: str, secrets: Sequence[str]) -> str:
-    """Unfinished text may end in most of a secret, which `redact` cannot know yet."""
-    begun = (n for s in secrets for n in range(4, len(s)) if text.endswith(s[:n]))
-    return text[: len(text) - max(begun, default=0)]
 
 
 def _notice(message: Message, cause: str) -> str:

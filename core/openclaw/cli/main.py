@@ -4,6 +4,8 @@ import json
 import logging
 import os
 import sys
+import traceback
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any, NoReturn, cast
 
@@ -38,6 +40,10 @@ class Commands(click.Group):
         return {
             name: c.get("help", "") for name, (found, c) in offers if found.enabled
         } | OWN_COMMANDS
+
+    def invoke(self, ctx: click.Context) -> Any:
+        ctx.ensure_object(list).append(ctx)  # so that `main` still knows the secrets afterwards
+        return super().invoke(ctx)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(self._summaries())
@@ -108,19 +114,22 @@ def main() -> NoReturn:
     stream: Any
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")
+    contexts: list[click.Context] = []
     try:
-        code = openclaw.main(prog_name="openclaw", standalone_mode=False)
+        code = openclaw.main(prog_name="openclaw", standalone_mode=False, obj=contexts)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
         sys.exit(0)
     except (Exception, KeyboardInterrupt, BaseExceptionGroup) as error:
+        config = next((context.meta.get("openclaw.config") for context in contexts), None)
+        redact = config.redact if config else str
         if debug:
-            raise
-        _fail(error)
+            sys.exit(redact(traceback.format_exc()))
+        _fail(error, redact)
     sys.exit(code if isinstance(code, int) else 0)
 
 
-def _fail(error: BaseException) -> NoReturn:
+def _fail(error: BaseException, redact: Callable[[str], str]) -> NoReturn:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     message, code = describe(error), 1
@@ -137,6 +146,7 @@ def _fail(error: BaseException) -> NoReturn:
         message = f"{error.strerror}: {where}. Check its path, mode and free space."
     elif not isinstance(error, OpenClawError):
         message += ". This is a bug; OPENCLAW_DEBUG=1 shows where."
+    message = redact(message)
     if "--json" in sys.argv:
         click.echo(json.dumps({"ok": False, "error": {"type": "cli_error", "message": message}}))
     else:

@@ -3,12 +3,14 @@
 import copy
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from openclaw.config import legacy, problems, schema, sources
+from openclaw.config.hiding import MASK, SECRET_NAME, URL_PASSWORD, Secrets, secrets_in
 from openclaw.config.keys import Keys, children, last_name, leaves, lookup, merge, split
 from openclaw.config.problems import Problem
 from openclaw.errors import ConfigError
@@ -18,14 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Config", "Problem"]
 
-MASK = "[redacted]"
-SECRET_NAME = re.compile(
-    r"(api_?keys?|(?<!max)token|secret|passw(or)?d|passphrase|authorization|cookie|_pat"
-    r"|(_|-|access|encrypt|encryption|private|secret|signing)key)(_\w+)?$",
-    re.I,
-)
-_URL_PASSWORD = re.compile(r"://[^/@:\s]*:([^/\s]+)@")
-SHORTEST_SECRET = 8  # hiding "none" or "local" everywhere would garble ordinary text
+_ALWAYS_INHERITED = re.compile(r"PATH|HOME|\w+_PROXY", re.I)
 
 
 class Config:
@@ -50,8 +45,10 @@ class Config:
         self._modern = legacy.Modernised(self.written)
         self._read_environment(self._modern.data)
         self._data: dict[str, Any] = sources.expand(self._modern.data, self.env)
-        self._secrets = self._secrets_in_sight()
+        self._secrets = Secrets()
+        self._secrets.add(self._secrets_in_sight())
         self._resolved: dict[str, str] = {}
+        self._knows_all_secrets = False
 
     def _read_environment(self, current: dict[str, Any]) -> None:
         own = sources.dotenv(self.state_dir / ".env") | {
@@ -71,15 +68,15 @@ class Config:
         }
         """The process's variables, then `./.env`, the state folder's `.env`, and `env.vars`."""
 
-    def _secrets_in_sight(self) -> set[str]:
+    def _secrets_in_sight(self) -> Iterator[str]:
+        """Those that cost nothing to know."""
         named = [*self.env.items(), *((last_name(at), value) for at, value in leaves(self._data))]
-        found = []
         for name, value in named:
             if isinstance(value, str) and not isinstance(value, sources.Unset):
-                found += _URL_PASSWORD.findall(value)
-                if SECRET_NAME.search(name):
-                    found += [value, *re.split(r"[,;]|^Bearer ", value)]
-        return {s for s in map(str.strip, found) if len(s) >= SHORTEST_SECRET and s[0] != "/"}
+                yield from secrets_in(name, value)
+        for reference in _references(self._data):
+            if reference["source"] == "env":
+                yield self.env.get(str(reference["id"]), "")
 
     # Values
 
@@ -161,15 +158,32 @@ class Config:
                     resolve, self, value, abandon_on_cancel=True
                 )
             value = self._resolved[name]
-        if value and len(str(value)) >= SHORTEST_SECRET:
-            self._secrets.add(str(value))
+        self._secrets.add([str(value)] if value else [])
         return str(value) if value else None
+
+    async def _learn_secrets(self) -> None:
+        """Before anything is stored: a secret that nothing has used yet must be hidden too."""
+        if self._knows_all_secrets:
+            return
+        import trio
+
+        async def learn(value: Any) -> None:
+            with suppress(ConfigError):  # whatever needs it will say so
+                await self.secret(value)
+
+        declared = [v for at, v in leaves(self._data) if isinstance(v, str) and self._declared(at)]
+        async with trio.open_nursery() as nursery:
+            for value in (*_references(self._data), *declared):
+                nursery.start_soon(learn, value)
+        self._knows_all_secrets = True
+
+    def _declared(self, at: Keys) -> bool:
+        """Whether a plugin's schema calls it a secret."""
+        return any(found.get("writeOnly") for found in self._about(at))
 
     def redact(self, text: str) -> str:
         """The text without any secret that this configuration knows."""
-        for secret in sorted((s for s in tuple(self._secrets) if s in text), key=len, reverse=True):
-            text = text.replace(secret, MASK)
-        return text
+        return self._secrets.redact(text)
 
     def masked(self, value: Any, at: Keys) -> Any:
         """The value at `at`, fit to show. A reference, or an unset `${VAR}`, stays as it is."""
@@ -178,19 +192,22 @@ class Config:
             return shown if isinstance(value, dict) else list(shown.values())
         if not value or value is True or sources.VARIABLE.fullmatch(str(value)):
             return value
-        declared = any(found.get("writeOnly") for found in schema.describing(self.schema, at))
-        if declared or SECRET_NAME.search(last_name(at)):
+        if self._declared(at) or SECRET_NAME.search(last_name(at)):
             return MASK
         if isinstance(value, str):
             return self.redact(
-                _URL_PASSWORD.sub(lambda m: m[0].replace(f":{m[1]}@", f":{MASK}@"), value)
+                URL_PASSWORD.sub(lambda m: m[0].replace(f":{m[1]}@", f":{MASK}@"), value)
             )
         return value
 
     def child_env(self) -> dict[str, str]:
         """The environment for a child process, without secrets."""
-        items = self._own_env.items()
-        return {k: v for k, v in items if v not in self._secrets and not SECRET_NAME.search(k)}
+        return {
+            name: value
+            for name, value in self._own_env.items()
+            if _ALWAYS_INHERITED.fullmatch(name)
+            or not (SECRET_NAME.search(name) or self.redact(value) != value)
+        }
 
     # Plugins and their sections
 
@@ -233,7 +250,7 @@ class Config:
 
     def reread(self, _texts: Mapping[Path, tuple[str, str]] | None = None) -> "Config":
         fresh = Config(self._environ, profile=self.profile, _texts=_texts)
-        fresh._secrets |= self._secrets  # a key that was replaced is still worth hiding
+        fresh._secrets.add(self._secrets)  # a key that was replaced is still worth hiding
         return fresh
 
     def edit(self, changes: Mapping[str | Keys, Any]) -> "Config":
@@ -251,3 +268,11 @@ class Config:
                     f"{MASK} only hides a secret. Give the real value, or a ${{VAR}}."
                 )
         return apply(self, {split(path): value for path, value in changes.items()})
+
+
+def _references(node: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(node, dict) and node.keys() - {"provider"} == {"source", "id"}:
+        yield node
+    elif isinstance(node, dict | list):
+        for _, child in children(node):
+            yield from _references(child)

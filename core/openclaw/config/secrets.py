@@ -21,7 +21,7 @@ def resolve(config: "Config", reference: dict[str, Any]) -> str:
     name = reference.get("provider") or config.get(("secrets", "defaults", str(source)), "default")
     provider = config.get(("secrets", "providers", name), {})
     if source == "env":
-        value, remedy = config.env.get(wanted), "Export that variable or put it in .env."
+        value, remedy = config.env.get(wanted), "Export it or put it in the state folder's .env."
     elif source == "file" and "path" in provider:
         value, remedy = _from_file(config, provider, wanted), f"Add it to {provider['path']}."
     elif source == "exec" and "command" in provider:

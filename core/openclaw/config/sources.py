@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from openclaw.config import syntax
+from openclaw.config.hiding import SECRET_NAME
 from openclaw.config.keys import Keys, children, join, merge
 from openclaw.errors import ConfigError
 from openclaw.files import decode_text
@@ -16,7 +17,9 @@ MAX_FILE_BYTES, MAX_INCLUDE_DEPTH = 2_000_000, 10
 VARIABLE = re.compile(r"\$(\$?)\{([A-Z_][A-Z0-9_]*)\}")
 # An agent may be able to write ./.env, so that file cannot give keys or redirect traffic.
 _NOT_FROM_CWD = re.compile(
-    r"^OPENCLAW_|(API_?KEYS?|AUTH_TOKEN|_ENDPOINT|_URL|_BASE|_HOST|_PROXY)(_|$)", re.I
+    r"^(OPENCLAW|AWS|AZURE|GOOGLE|GCLOUD|CLOUDSDK|VERTEX|VERTEXAI|HF)_"
+    r"|(CREDENTIALS?|_ENDPOINT|_URL|_BASE|_HOST|_PROXY)(_|$)|" + SECRET_NAME.pattern,
+    re.I,
 )
 
 
@@ -158,6 +161,7 @@ def expand(node: Any, env: Mapping[str, str], at: Keys = ()) -> Any:
     ]:
         text = Unset(text)
         text.complaint = (
-            f"{join(at)} needs {missing[0]}, which is not set. Export it or put it in .env."
+            f"{join(at)} needs {missing[0]}, which is not set. "
+            "Export it or put it in the state folder's .env."
         )
     return text
