@@ -13,7 +13,7 @@ from openclaw.services.channels import (
     Channel,
     Channels,
 )
-from openclaw.services.commands import Command
+from openclaw.services.commands import Command, CommandSource
 from openclaw.services.gateway import (
     Caller,
     Gateway,
@@ -27,8 +27,26 @@ from openclaw.services.gateway import (
     read_json,
 )
 from openclaw.services.markup import Dialect, Node, Renderer
+from openclaw.services.memory import (
+    Embedder,
+    Findings,
+    IndexProgress,
+    Memory,
+    MemoryScope,
+    Passage,
+    Reranker,
+    SearchModel,
+)
 from openclaw.services.models import ModelCatalog, ModelSource
 from openclaw.services.sandbox import Confinement, Mount, Sandbox, Walls
+from openclaw.services.skills import (
+    ExecEnvironment,
+    Skill,
+    SkillCatalog,
+    SkillLoader,
+    SkillNeeds,
+    SkillStatus,
+)
 from openclaw.services.store import CallRecord, Job, Lease, Store
 from openclaw.services.trust import Approvals, Decision, Trust
 
@@ -43,26 +61,41 @@ __all__ = [
     "Channel",
     "Channels",
     "Command",
+    "CommandSource",
     "Confinement",
     "Decision",
     "Dialect",
+    "Embedder",
+    "ExecEnvironment",
+    "Findings",
     "Gateway",
     "HealthCheck",
     "HttpRoute",
+    "IndexProgress",
     "Job",
     "Lease",
+    "Memory",
+    "MemoryScope",
     "ModelCatalog",
     "ModelSource",
     "Mount",
     "Node",
+    "Passage",
     "Renderer",
     "RequestError",
+    "Reranker",
     "RpcCall",
     "RpcClients",
     "RpcEvent",
     "RpcMethod",
     "Sandbox",
+    "SearchModel",
     "Service",
+    "Skill",
+    "SkillCatalog",
+    "SkillLoader",
+    "SkillNeeds",
+    "SkillStatus",
     "Store",
     "Trust",
     "Walls",

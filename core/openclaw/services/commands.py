@@ -1,6 +1,7 @@
 """Commands that people type in a chat."""
 
-from collections.abc import Awaitable, Callable
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
 from openclaw.services.base import Service
@@ -23,3 +24,11 @@ class Command(Service):
     owner_only: bool = True
     immediate: bool = True
     """It skips the queue. It then runs beside the session's turn and cannot add to the history."""
+
+
+class CommandSource(Service, ABC):
+    """Slash commands that come and go, or differ by sender. Its plugin routes them itself."""
+
+    @abstractmethod
+    async def listed(self, turn: Turn) -> Mapping[str, str]:
+        """For help and menus: the description of each that this sender has here, by name."""
