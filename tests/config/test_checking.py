@@ -46,6 +46,16 @@ def test_keys_of_the_original_and_comment_keys_get_no_warning(load):
     assert "wizard is not read by any enabled plugin." in said(config, "note")
 
 
+def test_a_comment_key_among_ids_is_no_id(load):
+    config = load("""{
+      channels: {_comment: 'x', telegram: {groups: {'//': 'x', '-1': {}}}},
+      agents: {entries: {_note: 'x', a: {}}}, env: {vars: {_JAVA_OPTIONS: 'y'}},
+    }""")
+    assert said(config, "error") == said(config, "warning") == []
+    assert (config.agents, config.get("channels.telegram.groups")) == (["a"], {"-1": {}})
+    assert config.env["_JAVA_OPTIONS"] == "y"
+
+
 @pytest.fixture
 def weather(claw):
     """A plugin that owns `weather.*` and has one setting."""

@@ -20,7 +20,16 @@ if TYPE_CHECKING:
 
 __all__ = ["Config", "Problem"]
 
+_COMMENT_KEY = re.compile(r"//|\$comment|_\w*(comment|note)s?\d*$")
+
 _ALWAYS_INHERITED = re.compile(r"PATH|HOME|\w+_PROXY", re.I)
+
+
+def _without_comments(node: Any) -> Any:
+    """Plain JSON has none, so people write them as keys, also among ids."""
+    if isinstance(node, dict):
+        return {k: _without_comments(v) for k, v in node.items() if not _COMMENT_KEY.match(k)}
+    return [_without_comments(item) for item in node] if isinstance(node, list) else node
 
 
 class Config:
@@ -42,7 +51,7 @@ class Config:
         if not isinstance(self.written, dict):
             raise ConfigError(f"{self.path} must hold one object. Put its content between {{ }}.")
         self.mounts, self._doubts = reader.mounts, reader.doubts
-        self._modern = legacy.Modernised(self.written)
+        self._modern = legacy.Modernised(_without_comments(self.written))
         self._read_environment(self._modern.data)
         self._data: dict[str, Any] = sources.expand(self._modern.data, self.env)
         self._secrets = Secrets()
