@@ -68,6 +68,7 @@ async def _commands(host: Host, _: RpcCall) -> Json:
             | {"name": name, "description": command.description}
             | {"textAliases": [f"/{alias}" for alias in (name, *command.aliases)]}
             for name, command in sorted(commands.items())
+            if command.description
         ]
     }
 
