@@ -143,6 +143,7 @@ async def test_a_money_cap_holds_an_unpriced_model_but_not_a_local_one(claw, wal
         ({"price": Price(), "base_url": "http://192.168.1.5/v1"}, "ok"),
         ({"provider": "ollama", "base_url": "http://127.0.0.1:11434"}, "ok"),
     ]
+    claw.env["ANTHROPIC_API_KEY"] = "dummy-key-0123456789"
     wallet.model()
     claw.model.otherwise = wallet.answer(input=199_000, output=1000)
     async with claw.run() as running:

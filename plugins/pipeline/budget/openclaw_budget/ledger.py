@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from openclaw import Host
 
-from .book import Book, Sheet
+from .book import Book
 
 SHARED, GUESTS, DAYS = ("budget", "book"), "budget.guests", "budget.days.1"
 KEPT_DAYS = 400
@@ -62,12 +62,12 @@ class Ledger:
         stored = await self._host.store.get(*SHARED)
         return Book.load(stored, self.local_time().date(), self._host.now())
 
-    async def read(self) -> tuple[Book, dict[str, Book], list[Sheet]]:
-        """The shared book, the guests' books, and every day's sheet."""
+    async def read(self) -> tuple[Book, dict[str, Book], list[Any]]:
+        """The shared book, the guests' books, and every day's sheet as it is stored."""
         store, today, now = self._host.store, self.local_time().date(), self._host.now()
         (shared := await self.shared()).write_off(now)
         guests = {k: Book.load(one, today, now) for k, one in (await store.records(GUESTS)).items()}
-        filed = {k: Sheet.model_validate(one) for k, one in (await store.records(DAYS)).items()}
+        filed = await store.records(DAYS)
         return shared, guests, [*(filed | shared.closed).values(), shared.sheet]
 
 

@@ -2,12 +2,14 @@
 
 import json
 from collections import defaultdict
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
+
+import trio
 
 from openclaw import Host
 
-from .book import Book
+from .book import Book, Sheet
 from .caps import Cap, guest_caps, shared_caps
 from .ledger import Ledger
 from .tally import Tally
@@ -22,13 +24,7 @@ async def report(host: Host, days: int) -> Json:
     shared, guests, sheets = await ledger.read()
     today = shared.sheet.day
     first = today - timedelta(days=days - 1)
-    by: dict[str, dict[str, Tally]] = {
-        kind: defaultdict(Tally) for kind in ("day", "agent", "model", "cause")
-    }
-    for sheet in sheets:
-        for line, tally in sheet.lines.items() if first <= sheet.day <= today else ():
-            for totals, name in zip(by.values(), (str(sheet.day), *json.loads(line)), strict=True):
-                totals[name] += tally
+    by = await trio.to_thread.run_sync(_sums, sheets, first, today)
     return {
         "from": str(first),
         "to": str(today),
@@ -41,6 +37,17 @@ async def report(host: Host, days: int) -> Json:
         "caps": _caps(host, shared, guests),
         "unpricedTokensPerUsd": host.config.settings("budget")["unpricedTokensPerUsd"],
     }
+
+
+def _sums(sheets: list[Any], first: date, last: date) -> dict[str, dict[str, Tally]]:
+    by: dict[str, dict[str, Tally]] = {
+        kind: defaultdict(Tally) for kind in ("day", "agent", "model", "cause")
+    }
+    for sheet in map(Sheet.model_validate, sheets):
+        for line, tally in sheet.lines.items() if first <= sheet.day <= last else ():
+            for totals, name in zip(by.values(), (str(sheet.day), *json.loads(line)), strict=True):
+                totals[name] += tally
+    return by
 
 
 def _dearest_first(totals: dict[str, Tally]) -> list[Json]:
