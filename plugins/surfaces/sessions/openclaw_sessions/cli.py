@@ -1,6 +1,5 @@
 """`openclaw sessions`."""
 
-import json
 import os
 import shlex
 import sys
@@ -13,7 +12,7 @@ import trio
 from click.core import ParameterSource
 
 from openclaw import Entry, Host, OpenClawError, Session
-from openclaw.cli import json_option, table, wants_json, with_host
+from openclaw.cli import json_option, printable, table, wants_json, with_host
 from openclaw.files import write_atomically
 
 from . import formats
@@ -89,7 +88,7 @@ async def list_sessions(
     if not found:
         text = "No session was active then." if active else "No sessions. Start one: openclaw chat"
     data = {"count": len(found), "hasMore": has_more, "sessions": [*map(formats.summary, found)]}
-    click.echo(_json(data) if wants_json() else text)
+    click.echo(formats.json_text(data, 2) if wants_json() else text)
 
 
 @sessions.command()
@@ -134,7 +133,7 @@ async def export(
     if output is None or str(output) == "-":
         _print(formats.as_data(session, entries), text.removesuffix("\n"))
         return
-    _write(output, formats.printable(text), force)
+    _write(output, printable(text), force)
     facts = {"key": session.key, "path": str(output.absolute()), "format": form}
     _print(facts | {"messages": len(entries)}, f"Wrote {len(entries)} messages to {output}.")
 
@@ -181,7 +180,7 @@ def _confirm_deletion(session: Session) -> None:
     what = f"{session.key} ({session.entries} messages, and any from before a reset)"
     if not sys.stdin.isatty():
         raise OpenClawError(f"There is no terminal to ask at. Add --yes to erase {what}.")
-    click.echo(formats.printable(f"Erase {what}? [y/N] "), nl=False, err=True)
+    click.echo(printable(f"Erase {what}? [y/N] "), nl=False, err=True)
     if os.read(sys.stdin.fileno(), 1024).strip().lower() not in (b"y", b"yes"):
         raise OpenClawError("Nothing was deleted.")
 
@@ -205,12 +204,8 @@ def _write(path: Path, text: str, force: bool) -> None:
 
 
 def _printable_cells(rows: list[list[Any]]) -> list[list[Any]]:
-    return [[formats.printable(str(cell)) for cell in row] for row in rows]
-
-
-def _json(data: Any) -> str:
-    return formats.printable(json.dumps(data, indent=2, ensure_ascii=False))
+    return [[printable(str(cell)) for cell in row] for row in rows]
 
 
 def _print(data: Any, text: str) -> None:
-    click.echo(_json(data) if wants_json() else formats.printable(text))
+    click.echo(formats.json_text(data, 2) if wants_json() else printable(text))

@@ -10,12 +10,12 @@ from openclaw import Entry, Image, Session, Text, ToolCall
 
 EXPORT_VERSION = 1
 SHORT_LINES, SHORT_CHARS = 6, 600
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
+_LEFT_RAW = re.compile(r"[\x7f-\x9f\u2028\u2029]")  # json.dumps escapes the other controls
 
 
-def printable(text: str) -> str:
-    """With control characters spelt out as JSON spells them, so it serves for JSON too."""
-    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))
+def json_text(data: Any, indent: int | None = None) -> str:
+    text = json.dumps(data, indent=indent, ensure_ascii=False)
+    return _LEFT_RAW.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def without_secrets(entry: Entry, redact: Callable[[str], str]) -> Entry:
@@ -52,7 +52,7 @@ def as_data(session: Session, entries: Sequence[Entry]) -> dict[str, Any]:
 def as_jsonl(session: Session, entries: Sequence[Entry]) -> str:
     header = {"type": "export", "version": EXPORT_VERSION} | summary(session)
     records = [header, *map(_record, entries)]
-    return "".join(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records)
+    return "".join(f"{json_text(record)}\n" for record in records)
 
 
 def as_markdown(session: Session, entries: Sequence[Entry]) -> str:

@@ -6,13 +6,13 @@ from typing import Any, BinaryIO
 import click
 from click.core import ParameterSource
 
-from openclaw import OpenClawError, Options
-from openclaw.cli import load_config, wants_json
+from openclaw import Config, OpenClawError, Options
+from openclaw.cli import load_config, printable, wants_json
 
 from .flags import message_file_option, message_text, named, turn_options
 from .plain import PlainView
-from .printable import printable
 from .request import Recipient, Request
+from .result import Result
 
 
 @click.group(invoke_without_command=True, subcommand_metavar="[exec PROMPT]")
@@ -28,7 +28,7 @@ from .request import Recipient, Request
 @click.option(
     "--reply-account", metavar="ID", callback=named, help="The account that sends the answer."
 )
-@click.option("--local", is_flag=True, expose_value=False, help="Run the turn in this process.")
+@click.option("--local", is_flag=True, help="Run the turn in this process, not in the gateway.")
 @turn_options
 @click.pass_context
 def agent(
@@ -44,6 +44,7 @@ def agent(
     reply_to: str | None,
     reply_channel: str | None,
     reply_account: str | None,
+    local: bool,
     **options: Any,
 ) -> None:
     """Send the agent one message and print its answer."""
@@ -65,7 +66,7 @@ def agent(
     )
     if not deliver and (reply_to or reply_channel or reply_account):
         PlainView().notice("warning: without --deliver, the --reply flags send nothing.")
-    _answer(request)
+    _answer(request, local=local)
 
 
 @agent.command("exec")
@@ -76,14 +77,27 @@ def exec_once(prompt: str | None, message_file: BinaryIO | None, **options: Any)
     """Answer PROMPT in a new session, and erase that session afterwards."""
     text = message_text(prompt, message_file, 'exec "TEXT"')
     session = f"exec:{uuid.uuid4()}"
-    _answer(Request(text, Options(session=session, deliver=False, **options), throwaway=True))
+    request = Request(text, Options(session=session, deliver=False, **options), throwaway=True)
+    _answer(request, local=True)
 
 
-def _answer(request: Request) -> None:
-    from .local import run_once
-
-    result = run_once(load_config(), request, PlainView())
+def _answer(request: Request, *, local: bool) -> None:
+    result = _run(load_config(), request, local=local)
     if result.failure and wants_json() and not result.failed:
         raise click.exceptions.Exit(1)  # standard output has its one JSON document, which says so
     if result.failure:
         raise OpenClawError(printable(result.failure))
+
+
+def _run(config: Config, request: Request, *, local: bool) -> Result:
+    import trio
+
+    from openclaw.kit.client import find_gateway
+
+    if not local and (gateway := trio.run(find_gateway, config)):
+        from . import remote
+
+        return trio.run(remote.run_once, config, gateway, request, PlainView())
+    from .local import run_once
+
+    return run_once(config, request, PlainView())

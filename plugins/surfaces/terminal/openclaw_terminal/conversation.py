@@ -23,6 +23,8 @@ from openclaw import (
     Sender,
     hookimpl,
 )
+from openclaw.kit.approvals import subject
+from openclaw.services import Approvals, Decision
 
 from . import approval
 from .interrupts import Interrupts, unless
@@ -131,22 +133,22 @@ class Conversation:
                     self._view.notice(f"Waiting for another turn in {self._session_key}{held}.")
 
     async def _settle(self, waiting: Approval) -> None:
-        async def answered_elsewhere() -> None:
-            while True:
-                await trio.sleep(POLL_SECONDS)
-                if all(other.id != waiting.id for other in await self.host.store.approvals()):
-                    return
+        host, desks = self.host, self.host.services(Approvals)
 
-        if terminal := approval.terminal_name():
-            question = partial(approval.confirm, waiting, terminal, self.host.config.redact)
-            with self._view.paused():
-                allowed = await unless(answered_elsewhere, question)
-            if allowed is None or not await self.host.answer(waiting.id, allowed=allowed, by="cli"):
-                self._view.notice("That approval has expired, or was answered elsewhere.")
-        elif waiting.turn_id in self._unfinished:
-            reason = self.host.config.redact(waiting.ask.reason)
-            self._view.notice(
-                f"{waiting.call.name} was denied: it needs approval ({reason}), "
-                "and there is no terminal to ask at. Run this at a terminal to allow it."
-            )
-            await self.host.answer(waiting.id, allowed=False, by="cli")
+        async def is_open() -> bool:
+            return any(other.id == waiting.id for other in await host.store.approvals())
+
+        async def resolve(decision: Decision) -> None:
+            if desks:
+                await desks[0].resolve(waiting.id, decision, by="cli")
+            elif not await host.answer(waiting.id, allowed=decision != "deny", by="cli"):
+                raise OpenClawError("It no longer waits.")
+
+        question = approval.Question(
+            waiting.call.name,
+            host.config.redact(waiting.ask.reason),
+            subject(waiting, host.config.redact),
+            always=bool(desks) and "allow-always" in await desks[0].decisions(waiting),
+        )
+        own = waiting.turn_id in self._unfinished
+        await approval.settle(question, self._view, own=own, is_open=is_open, resolve=resolve)

@@ -14,8 +14,8 @@ from openclaw.cli import wants_json
 from .conversation import Conversation
 from .flags import decoded
 from .interrupts import Interrupts, unless
+from .json_text import printable_json
 from .plain import PlainView
-from .printable import printable_json
 from .view import warnings_shown
 
 

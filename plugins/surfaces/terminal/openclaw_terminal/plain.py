@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import click
 
-from openclaw import Progress
-from openclaw.cli import load_config, wants_json
+from openclaw import Progress, ToolCall
+from openclaw.cli import load_config, printable, wants_json
 
-from .printable import printable, printable_json
+from .json_text import printable_json
 from .result import Result, as_json, media
 from .view import View, describe_call
 
@@ -21,18 +21,24 @@ class PlainView(View):
 
     def progress(self, news: Progress) -> None:
         if news.kind == "tool_call" and news.call:
-            self._activity(f"● {news.call.name} {describe_call(news.call, self._redact)}")
+            self.tool_called(news.call)
         elif news.kind == "tool_result" and news.result and news.result.is_error:
-            self._activity(f"  ✗ {news.result.text}")
+            self.tool_failed(news.result.text)
         elif news.kind == "retry" and news.text:
             self._activity(f"Trying again: {news.text}")
+
+    def tool_called(self, call: ToolCall) -> None:
+        self._activity(f"● {call.name} {describe_call(call, self._redact)}")
+
+    def tool_failed(self, text: str) -> None:
+        self._activity(f"  ✗ {text}")
 
     def answer(self, result: Result) -> None:
         if result.failed:
             return
         reply = result.outcome.reply
         if self._json:
-            click.echo(printable_json(as_json(result), self._json_indent))
+            click.echo(printable_json(result.response or as_json(result), self._json_indent))
         elif lines := [*filter(None, [reply.text]), *(f"MEDIA:{file}" for file in media(reply))]:
             click.echo(printable("\n".join(lines)))
         if result.remark:

@@ -29,21 +29,31 @@ async def address(config: Config, recipient: Recipient) -> Chat:
 
 async def session_of(host: Host, peer: Recipient, agent: str | None) -> str:
     """The latest session named after the peer, or else the one that `session.dmScope` gives."""
-    endings = tuple(f":{kind}:{peer.id}".lower() for kind in ("direct", "dm", "group", "channel"))
-    channel, offset = peer.channel and peer.channel.lower(), 0
+    offset = 0
     while page := await host.store.sessions(
         agent=agent and agent.lower(), limit=PAGE, offset=offset
     ):
-        for session in page:
-            if session.key.lower().endswith(endings):
-                place = session.key.split(":")[2]
-                if channel in (None, place) or place in ("direct", "dm"):
-                    return session.key
+        if found := named_after(peer, [session.key for session in page]):
+            return found
         offset += PAGE
-    name = DIRECT_SESSIONS.get(host.config.get("session.dmScope"), "main")
-    if "{channel}" in name and not channel:
+    return usual_session(host.config, peer)
+
+
+def named_after(peer: Recipient, keys: list[str]) -> str | None:
+    endings = tuple(f":{kind}:{peer.id}".lower() for kind in ("direct", "dm", "group", "channel"))
+    for key in keys:
+        if key.lower().endswith(endings):
+            place = key.split(":")[2]
+            if not peer.channel or place in (peer.channel.lower(), "direct", "dm"):
+                return key
+    return None
+
+
+def usual_session(config: Config, peer: Recipient) -> str:
+    name = DIRECT_SESSIONS.get(config.get("session.dmScope"), "main")
+    if "{channel}" in name and not peer.channel:
         raise OpenClawError(f"There is no session with {peer.id} yet. Add --channel to start one.")
-    return name.format(id=peer.id, channel=channel)
+    return name.format(id=peer.id, channel=peer.channel and peer.channel.lower())
 
 
 async def delivery_failure(host: Host, turn_id: str) -> str:

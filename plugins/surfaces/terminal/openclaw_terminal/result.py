@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from openclaw import Outcome, Reply
+from openclaw import Attachment, Outcome, Reply
 
 UNFINISHED = {
     "length": "The answer was cut off at the model's output limit. Ask it to go on.",
@@ -16,6 +16,8 @@ class Result(NamedTuple):
     seconds: float
     undelivered: str = ""
     """Why an answer that was to be sent to a chat did not arrive."""
+    response: dict[str, Any] | None = None
+    """The gateway's own words, if it ran the turn."""
 
     @property
     def failed(self) -> bool:
@@ -33,6 +35,21 @@ class Result(NamedTuple):
     def remark(self) -> str:
         """What a person should know besides the answer."""
         return UNFINISHED.get(self.outcome.stop_reason, "")
+
+
+def from_gateway(response: dict[str, Any], seconds: float) -> Result:
+    payloads, meta = response["result"]["payloads"], response["result"]["meta"]
+    files = [url for p in payloads for url in p.get("mediaUrls") or [p.get("mediaUrl")] if url]
+    outcome = Outcome(
+        status="answered" if response["status"] == "ok" else "aborted",
+        reply=Reply(
+            text="\n\n".join(filter(None, (payload.get("text") for payload in payloads))),
+            attachments=tuple(Attachment(url=file) for file in files),
+        ),
+        session_key="",
+        stop_reason=meta.get("stopReason", "stop"),
+    )
+    return Result(response["runId"], outcome, seconds, response=response)
 
 
 def media(reply: Reply) -> list[str]:

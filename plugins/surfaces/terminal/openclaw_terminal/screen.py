@@ -11,9 +11,9 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from openclaw import Progress, ToolResult
+from openclaw.cli import printable
 
 from .markdown import Blocks, Prose, Tail
-from .printable import printable
 from .result import Result, media
 from .view import View, describe_call
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from openclaw import Progress, ToolCall
+from openclaw.cli import printable
 
-from .printable import printable
 from .result import Result
 
 TELLING_ARGUMENTS = ("command", "pattern", "query", "url", "action", "path")
