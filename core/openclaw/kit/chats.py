@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from openclaw import Chat, Config, Message, Turn
@@ -10,19 +10,34 @@ from openclaw.config.keys import merge
 from openclaw.config.legacy import normal_id as account_id
 
 __all__ = [
-    "account_id", "chat_settings", "group_entries", "is_listed", "is_private",
-    "may_use_commands", "names_agent",
+    "account_id", "accounts", "chat_settings", "group_entries", "is_listed", "is_private",
+    "may_use_commands", "names_agent", "single_senders",
 ]  # fmt: skip
 
 log = logging.getLogger("openclaw")
 GROUP_TABLES = ("groups", "channels", "rooms")
 SHORT_NAMES = {"telegram": "tg"}
 SEARCHED_CHARS = 4000
+NOT_ONE_SENDER = re.compile(r"accessGroup:.*|(\w+:)?(\*|@[^:]*)")
+"""A Matrix id begins with @ too, and has a colon after it."""
 
 
 def is_private(turn: Turn) -> bool:
     """Whether only the owner wrote this turn's message, and only the owner will read the answer."""
     return turn.sender.role == "owner" and turn.message.chat.kind == "direct"
+
+
+def accounts(config: Config) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each account's settings, with its channel's name."""
+    for channel, section in config.get("channels", {}).items():
+        if channel not in ("defaults", "modelByChannel") and isinstance(section, dict):
+            for name in dict.fromkeys(["default", *map(account_id, section.get("accounts", ()))]):
+                yield channel, config.for_account(channel, name)
+
+
+def single_senders(entries: Iterable[str | int]) -> list[str]:
+    """The entries of an allow list that name one sender for good."""
+    return [e for e in map(str.strip, map(str, entries)) if not NOT_ONE_SENDER.fullmatch(e)]
 
 
 def group_entries(account: dict[str, Any], chat: Chat) -> list[dict[str, Any]] | None:

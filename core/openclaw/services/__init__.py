@@ -39,6 +39,7 @@ from openclaw.services.memory import (
 )
 from openclaw.services.models import ModelCatalog, ModelSource
 from openclaw.services.sandbox import Confinement, Mount, Sandbox, Walls
+from openclaw.services.security import Risk, SecurityCheck
 from openclaw.services.skills import (
     ExecEnvironment,
     Skill,
@@ -84,12 +85,14 @@ __all__ = [
     "Renderer",
     "RequestError",
     "Reranker",
+    "Risk",
     "RpcCall",
     "RpcClients",
     "RpcEvent",
     "RpcMethod",
     "Sandbox",
     "SearchModel",
+    "SecurityCheck",
     "Service",
     "Skill",
     "SkillCatalog",

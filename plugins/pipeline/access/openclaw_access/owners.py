@@ -1,30 +1,16 @@
 """Who the owner is."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from openclaw import Config, Message
-from openclaw.kit.chats import account_id, is_listed
+from openclaw.kit.chats import accounts, is_listed, single_senders
 
 from .pairing import Pairing
 
-NOT_ONE_SENDER = re.compile(r"accessGroup:.*|(\w+:)?(\*|@[^:]*)")
-"""A Matrix id begins with @ too, and has a colon after it."""
-
 
 def written_ids(account: dict[str, Any]) -> list[str]:
-    """The entries of `allowFrom` that name one sender for good."""
-    entries = [str(entry).strip() for entry in account.get("allowFrom", ())]
-    return [entry for entry in entries if not NOT_ONE_SENDER.fullmatch(entry)]
-
-
-def accounts(config: Config) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each account's settings, with its channel's name."""
-    for channel, section in config.get("channels", {}).items():
-        if channel not in ("defaults", "modelByChannel") and isinstance(section, dict):
-            for name in dict.fromkeys(["default", *map(account_id, section.get("accounts", ()))]):
-                yield channel, config.for_account(channel, name)
+    return single_senders(account.get("allowFrom", ()))
 
 
 def config_names_an_owner(config: Config) -> bool:

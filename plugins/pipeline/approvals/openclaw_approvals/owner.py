@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from openclaw import Chat, Config, Event, Host, Message, OpenClawError
-from openclaw.kit.chats import is_listed
+from openclaw.kit.chats import is_listed, single_senders
 from openclaw.services import Channels
 
 log = logging.getLogger("openclaw.approvals")
 LAST_CHAT = ("approvals.owner.1", "last")
-NOT_ONE_SENDER = re.compile(r"accessGroup:.*|(\w+:)?(\*|@[^:]*)")
 
 
 def answered_in(message: Message) -> Chat | None:
@@ -70,7 +69,7 @@ def _named_owners(
 ) -> Iterator[tuple[str | None, str | None, str]]:
     """Channel, account and id. A bare id is of use only where there is one channel."""
     accounts, owners = channels.status(), config.get("commands.ownerAllowFrom", [])
-    for owner in _single_senders(owners):
+    for owner in single_senders(owners):
         channel, _, rest = owner.partition(":")
         known = rest and channel.lower() in config.get("channels", {})
         if known or not rest:
@@ -81,11 +80,7 @@ def _named_owners(
 
 
 def _allowed(config: Config, channel: str, account: str) -> list[str]:
-    return _single_senders(config.for_account(channel, account).get("allowFrom", ()))
-
-
-def _single_senders(entries: Sequence[object]) -> list[str]:
-    return [e for e in map(str.strip, map(str, entries)) if not NOT_ONE_SENDER.fullmatch(e)]
+    return single_senders(config.for_account(channel, account).get("allowFrom", ()))
 
 
 def targets(host: Host, agent: str, session_key: str) -> list[Chat]:

@@ -21,7 +21,7 @@ from openclaw import (
     hookimpl,
 )
 from openclaw.kit.reach import is_confined
-from openclaw.services import Service
+from openclaw.services import Risk, SecurityCheck, Service
 
 from .approvals_file import Stored
 from .judging import OnTheHost, Verdict, in_a_sandbox
@@ -49,10 +49,13 @@ class Plugin:
         """They run on the host although their turn is sandboxed. A restart ends them."""
 
     @hookimpl
-    async def lifespan(self) -> AsyncIterator[Service]:
+    async def lifespan(self) -> AsyncIterator[list[Service]]:
         if self._host.serving is not None:
             await self._warn()
-        yield Explainer("exec-policy", self._judge)
+        yield [
+            Explainer("exec-policy", self._judge),
+            SecurityCheck(name="exec-policy", check=self._risks),
+        ]
 
     @hookimpl
     async def build_context(self, turn: Turn) -> Context | None:
@@ -88,6 +91,13 @@ class Plugin:
         if (result := await call_next()) and result.details.get("status") == "running":
             self._elevated_jobs.add(result.details["sessionId"])
         return result
+
+    async def _risks(self) -> list[Risk]:
+        warnings = await trio.to_thread.run_sync(_warnings, self._host.config)
+        return [
+            Risk(id="exec.lists", severity="warn", message=f"{cause}.", remedy=remedy)
+            for cause, _, remedy in (one.rpartition(". ") for one in dict.fromkeys(warnings))
+        ]
 
     async def _warn(self) -> None:
         if self._checked is not (config := self._host.config):

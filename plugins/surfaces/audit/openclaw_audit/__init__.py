@@ -1,0 +1,1 @@
+"""Lists every tool call, with who caused it and who allowed it."""

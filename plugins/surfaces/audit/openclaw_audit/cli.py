@@ -1,0 +1,114 @@
+"""`openclaw audit`."""
+
+import json
+import re
+import time
+from datetime import datetime
+from typing import Any
+
+import click
+
+from openclaw import Host, OpenClawError
+from openclaw.cli import json_option, show, table, with_host
+from openclaw.kit.approvals import one_line
+
+from .calls import OUTCOMES, Filters, Json, find
+
+UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+SHOWN_CHARACTERS = 60
+
+
+def _given(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not value.strip():
+        raise click.BadParameter("it is empty. Give a value, or leave the flag out.")
+    return value
+
+
+@click.command()
+@click.option("--since", metavar="TIME", help="Such as 2h, 7d, 2025-01-31 or 2025-01-31T09:00.")
+@click.option("--until", metavar="TIME", help="In the same forms.")
+@click.option("--agent", metavar="ID", callback=_given, help="Only this agent's calls.")
+@click.option("--session", metavar="KEY", callback=_given, help="A session's key or id.")
+@click.option("--sender", metavar="WHO", callback=_given, help="ID, CHANNEL:ID, owner or guest.")
+@click.option("--tool", metavar="NAME", callback=_given, help="A name; * matches anything.")
+@click.option("--outcome", type=click.Choice(OUTCOMES), multiple=True, help="It may be repeated.")
+@click.option(
+    "--limit", type=click.IntRange(min=0), default=50, help="The last N calls: 50, or 0 for all."
+)
+@json_option
+@with_host
+async def audit(
+    host: Host,
+    /,
+    since: str | None,
+    until: str | None,
+    outcome: tuple[str, ...],
+    limit: int,
+    **names: Any,
+) -> None:
+    """List tool calls, with who caused each and who allowed or denied it."""
+    filters = Filters(
+        since=_moment("--since", since, host.now(), 0),
+        until=_moment("--until", until, host.now(), float("inf")),
+        outcomes=outcome or OUTCOMES,
+        **names,
+    )
+    if filters.since > filters.until:
+        raise OpenClawError("--since is later than --until. Swap them.")
+    found = await find(host, filters, limit and limit + 1)
+    more = 0 < limit < len(found)
+    calls = [_redacted(host, call) for call in found[more:]]
+    headings = ["AT", "FROM", "SESSION", "TOOL", "OUTCOME", "DECIDED BY", "ARGUMENTS"]
+    text = table(headings, [_row(call) for call in calls]) if calls else "No tool call matches."
+    if more:
+        text += "\nThere are earlier ones. Raise --limit, or narrow the search."
+    show({"calls": calls, "hasMore": more}, text)
+
+
+def _redacted(host: Host, data: Any) -> Any:
+    """A secret may have become known only after its call was stored."""
+    if isinstance(data, dict):
+        return {_redacted(host, key): _redacted(host, item) for key, item in data.items()}
+    if isinstance(data, list):
+        return [_redacted(host, item) for item in data]
+    return host.config.redact(data) if isinstance(data, str) else data
+
+
+def _moment(flag: str, text: str | None, now: float, otherwise: float) -> float:
+    if text is None:
+        return otherwise
+    if ago := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", text.strip()):
+        return now - float(ago[1]) * UNITS[ago[2]]
+    try:
+        return datetime.fromisoformat(text.strip()).timestamp()
+    except (ValueError, OverflowError):
+        raise OpenClawError(
+            f'{flag} "{text}" is not a time. Write 2h, 7d, 2025-01-31 or 2025-01-31T09:00.'
+        ) from None
+
+
+def _row(call: Json) -> list[str]:
+    sender, arguments = call["sender"], call["arguments"]
+    said = arguments["command"] if arguments.keys() == {"command"} else None
+    said = one_line(said if isinstance(said, str) else json.dumps(arguments, ensure_ascii=False))
+    return [
+        time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(call["at"])),
+        one_line(f"{call['chat']['channel']}:{sender['id']} ({sender['role']})"),
+        one_line(call["sessionKey"].removeprefix("agent:")),
+        one_line(call["tool"])[:SHOWN_CHARACTERS],
+        call["outcome"],
+        one_line(_decider(call)),
+        said[:SHOWN_CHARACTERS] + "…" * (len(said) > SHOWN_CHARACTERS),
+    ]
+
+
+def _decider(call: Json) -> str:
+    plugins = ", ".join(call["decidedBy"])
+    if not (approval := call["approval"]):
+        return "the owner, always" if "approvals" in call["decidedBy"] else plugins
+    answer = {True: "allowed", False: "denied", None: "unanswered"}[approval["allowed"]]
+    by = "" if approval["allowed"] is None else f" by {approval['by'] or 'default'}"
+    then = (
+        f", then denied by {plugins}" if approval["allowed"] and call["outcome"] == "denied" else ""
+    )
+    return f"approval {approval['id']} {answer}{by}{then}"
