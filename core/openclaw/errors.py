@@ -15,7 +15,16 @@ ModelFailure = Literal[
 
 
 class OpenClawError(Exception):
-    """A failure whose message names the cause and the remedy. It is shown without a traceback."""
+    """A failure whose message names the cause and the remedy. It is shown without a traceback.
+
+    Only the owner sees the message. When it ends a turn, others are told `public`, if it is given.
+    """
+
+    public = ""
+
+    def __init__(self, *args: object, public: str = "") -> None:
+        super().__init__(*args)
+        self.public = public
 
 
 class ConfigError(OpenClawError):

@@ -93,7 +93,8 @@ async def _decide(host: "Host", message: Message) -> tuple[Message, Admission, l
             raise OpenClawError("No plugin routed the message. Run: openclaw plugins doctor")
     except OpenClawError as error:
         cause = host.config.redact(str(error))
-        return message, Admission(status="failed", reason=cause), [], _notice(message, cause)
+        notice = _notice(message, cause, error)
+        return message, Admission(status="failed", reason=cause), [], notice
     jobs = []
     for route in routes:
         # A route may change what was said, but not who said it or where.
@@ -150,7 +151,7 @@ class TurnRun:
                 exc_info=not isinstance(error, OpenClawError),
             )
             trace.append({"hook": "turn", "plugin": "core", "ms": 0, "said": f"failed: {cause}"})
-            reply = Reply(text=_notice(self.turn.message, cause), is_error=True)
+            reply = Reply(text=_notice(self.turn.message, cause, error), is_error=True)
             outcome = self._outcome("failed", reply, "error")
             parts = await _notice_parts(self.host, self.turn.message, reply.text)
         outcome = await self.host.store.finish(self.lease, outcome, last, parts, trace)
@@ -322,10 +323,10 @@ def new_id() -> str:
     return os.urandom(12).hex()
 
 
-def _notice(message: Message, cause: str) -> str:
+def _notice(message: Message, cause: str, error: Exception) -> str:
     """The cause may name files and settings, which are for the owner's eyes."""
     private = message.sender.role == "owner" and message.chat.kind == "direct"
-    return cause if private else FAILED_FOR_OTHERS
+    return cause if private else getattr(error, "public", "") or FAILED_FOR_OTHERS
 
 
 async def _parts(host: "Host", message: Message, reply: Reply) -> list[Part]:

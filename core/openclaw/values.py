@@ -489,6 +489,7 @@ class Part(Reply):
     turn_id: str = ""
     created_at: float = 0
     attempts: int = Field(default=0, description="How many attempts came before this one.")
+    unconfirmed: int = Field(default=0, description="How many of those got no answer.")
     possible_repeat: bool = Field(default=False, description="An earlier attempt may have arrived.")
 
 

@@ -29,6 +29,8 @@ LONGEST_BACKOFF = 60
 PART_LIFETIME = 24 * 3600
 EXPIRED = "Some of my messages could not be delivered within a day, and were set aside."
 PASSING = ("retry", "unknown")
+MOST_UNCONFIRMED = 8
+"""Each of those sends may have arrived, and a chat must not be flooded with copies."""
 CURSORS = "core.cursors"
 
 
@@ -198,8 +200,10 @@ class Workers:
             )
             wait = min(max(0, error.retry_after or 0), PART_LIFETIME) or _backoff(part.attempts - 1)
             if error.kind == "unknown":
-                part = part.model_copy(update={"possible_repeat": True})
-            state: Literal["dead", "retry"] = "retry" if error.kind in PASSING else "dead"
+                doubt = {"possible_repeat": True, "unconfirmed": part.unconfirmed + 1}
+                part = part.model_copy(update=doubt)
+            again = error.kind in PASSING and part.unconfirmed < MOST_UNCONFIRMED
+            state: Literal["dead", "retry"] = "retry" if again else "dead"
             await self.host.store.settle(
                 part, state, {"error": cause, "trace": trace}, self.host.now() + wait
             )

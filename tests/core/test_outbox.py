@@ -194,3 +194,11 @@ async def test_a_refusal_that_cannot_be_recorded_is_still_waited_out(claw, clock
         await chat.host.send(CHAT, Reply(text="one"))
         await clock.hurry(lambda: chat.delivered, 0.1)
     assert platform.times[1] - platform.times[0] >= 2
+
+
+async def test_a_send_that_is_never_confirmed_does_not_flood_the_chat(claw):
+    platform = Platform(maybe=refusals(100, kind="unknown", retry_after=0.01))
+    async with claw.run({"platform": platform}) as chat:
+        await chat.host.send(CHAT, Reply(text="maybe"))
+        [(part, _)] = await until(lambda: chat.host.store.parts("dead"))
+    assert (part.text, part.attempts, part.unconfirmed) == ("maybe", 8, 8)

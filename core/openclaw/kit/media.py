@@ -1,6 +1,5 @@
 """From a path or URL to an `Attachment`. A refusal is an `OpenClawError` that names the file."""
 
-import ipaddress
 import mimetypes
 import os
 import re
@@ -15,17 +14,13 @@ from urllib.parse import unquote, urlsplit
 import trio
 
 from openclaw import Attachment, Chat, Config, Host, OpenClawError, Turn
+from openclaw.kit.addresses import looks_public
 from openclaw.kit.reach import OutOfReach, Reach
 
 __all__ = ["attach", "attach_as_owner"]
 
 KEPT_SECONDS = 14 * 24 * 3600
 MEGABYTE = 1024 * 1024
-_PUBLIC_NAME = re.compile(r"([\w-]+\.)+([^\W\d_]{2,}|xn--[\w-]+)")
-_PRIVATE_ENDINGS = (
-    ".arpa", ".corp", ".home", ".internal", ".intranet", ".invalid", ".lan", ".local",
-    ".localdomain", ".localhost", ".onion", ".private", ".test",
-)  # fmt: skip
 # Python knows these only where the system has a table of types.
 _TYPES = {
     ".flac": "audio/flac", ".m4a": "audio/mp4", ".md": "text/markdown", ".oga": "audio/ogg",
@@ -118,7 +113,7 @@ def _by_address(config: Config, url: str) -> Attachment:
     """The platform fetches it; we never do."""
     parts = urlsplit(url)
     plain = parts.scheme == "https" and "@" not in parts.netloc and not re.search(r"[\s\\]", url)
-    if not (plain and _looks_public(parts.hostname or "")):
+    if not (plain and looks_public((parts.hostname or "").encode("idna").decode())):
         raise _Refusal(
             "only public https addresses are passed on. Save it as a file, and send that"
         )
@@ -126,16 +121,6 @@ def _by_address(config: Config, url: str) -> Attachment:
         raise _Refusal("its address holds a secret. Save it as a file, and send that")
     name = PurePosixPath(unquote(parts.path)).name
     return Attachment(name=name, media_type=_media_type(name), url=url)
-
-
-def _looks_public(hostname: str) -> bool:
-    name = hostname.encode("idna").decode().rstrip(".")
-    try:
-        address = ipaddress.ip_address(name)
-    except ValueError:
-        return bool(_PUBLIC_NAME.fullmatch(name)) and not name.endswith(_PRIVATE_ENDINGS)
-    address = getattr(address, "ipv4_mapped", None) or address
-    return address.is_global and not address.is_multicast
 
 
 @contextmanager

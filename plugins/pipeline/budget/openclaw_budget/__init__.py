@@ -14,7 +14,6 @@ from openclaw import (
     ModelResponse,
     Next,
     OpenClawError,
-    Text,
     Turn,
     hookimpl,
 )
@@ -30,7 +29,6 @@ from .report import USUAL_DAYS, report
 from .tally import Tally
 
 log = logging.getLogger("openclaw.budget")
-IN_A_CHAT = ("owner", "guest")
 
 
 class Plugin:
@@ -71,16 +69,12 @@ class Plugin:
                 request = pricing.bounded(request, call.output) if caps else request
                 return await _metered(call, request, emit, call_next)
         except Spent as spent:
-            return await self._refuse(turn, spender, spent)
-
-    async def _refuse(self, turn: Turn, spender: Spender, spent: Spent) -> ModelResponse:
-        in_a_chat = spender.cause in IN_A_CHAT
-        private = is_private(turn) and not turn.message.options.deliver_to
-        await notices.tell_owner(self._host, self._ledger, spent, is_asking=private and in_a_chat)
-        if private or not in_a_chat:
-            raise OpenClawError(notices.for_owner(spent) if private else notices.for_others(spent))
-        # Others are never shown an error's own words.
-        return ModelResponse(content=(Text(text=notices.for_others(spent)),))
+            is_asking = is_private(turn) and not turn.message.options.deliver_to
+            is_asking = is_asking and spender.cause == "owner"
+            await notices.tell_owner(self._host, self._ledger, spent, is_asking=is_asking)
+            raise OpenClawError(
+                notices.for_owner(spent), public=notices.for_others(spent)
+            ) from None
 
 
 def _owner_chat(turn: Turn, spender: Spender) -> Chat | None:

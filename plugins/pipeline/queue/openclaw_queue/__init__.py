@@ -29,10 +29,11 @@ async def _queued(host: Host, message: Message, route: Route) -> Route:
         mode = "collect"  # the rest of a burst or an album, whose first message has interrupted
     if backlog["waiting"] >= rules["cap"] and mode != "interrupt":
         if rules["drop"] == "new":
-            raise OpenClawError(
+            full = (
                 f"The queue is full ({backlog['waiting']} waiting), so this message was not taken. "
                 "Send it again later, or send /stop."
             )
+            raise OpenClawError(full, public=full)
         mode = "collect" if mode == "followup" else mode
     if mode == "collect" and backlog["running"]:
         delay = max(delay, rules["debounceMs"] / 1000)
