@@ -53,6 +53,7 @@ class TelegramServer(LoopbackServer):
         self.reactions: dict[tuple[int, int], list[str]] = {}
         """The bot's, by chat and message."""
         self.commands: list[Json] = []
+        self.chat_commands: dict[str, list[Json]] = {}
         self.webhook: Json = {}
         self.migrated: dict[int, int] = {}
         self.deleted_topics: set[int] = set()
@@ -207,6 +208,8 @@ class TelegramServer(LoopbackServer):
                 return info | error | {"pending_update_count": len(self.pending)}
             case "getFile":
                 return self._describe_file(asked["file_id"])
+            case "setMyCommands" if chat_id := asked.get("scope", {}).get("chat_id"):
+                self.chat_commands[str(chat_id)] = checked_menu(asked["commands"])
             case "setMyCommands":
                 self.commands = checked_menu(asked["commands"])
             case "sendMessage":

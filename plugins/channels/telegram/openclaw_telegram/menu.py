@@ -2,11 +2,15 @@
 
 import logging
 import re
+from contextlib import suppress
 
-from openclaw import DeliveryError
-from openclaw.services import Account, Command
+import trio
 
-from .api import BotApi
+from openclaw import DeliveryError, Progress, Turn
+from openclaw.kit.chats import is_private
+from openclaw.services import Account, Command, CommandSource
+
+from .api import BotApi, Json
 from .settings import path_of
 
 log = logging.getLogger("openclaw.telegram")
@@ -21,19 +25,56 @@ async def publish(api: BotApi) -> None:
         entries.setdefault(name, description)
     if len(entries) > MOST_COMMANDS:
         log.warning("Telegram's menu shows only %d of %d commands.", MOST_COMMANDS, len(entries))
+    await _set(api, entries, {})
+    if _is_native(api.account):
+        await _follow_owners(api, entries)
+
+
+async def _follow_owners(api: BotApi, fixed: dict[str, str]) -> None:
+    """Anyone can see the bot's menu, so commands such as skills go into the owner's own."""
+    account, shown = api.account, dict[str, dict[str, str]]()
+    tell, finished = trio.open_memory_channel[Turn](16)
+
+    def notice(progress: Progress) -> None:
+        chat = progress.turn.message.chat
+        is_here = (chat.channel, chat.account) == ("telegram", account.id)
+        if progress.kind == "finished" and is_here and is_private(progress.turn):
+            with suppress(trio.WouldBlock):
+                tell.send_nowait(progress.turn)
+
+    with account.host.watch(notice):
+        async for turn in finished:
+            entries, chat_id = dict(fixed), turn.message.chat.id
+            for source in account.host.services(CommandSource):
+                try:
+                    listed = await source.listed(turn)
+                except Exception as error:  # a menu is not worth the connection
+                    log.warning("Some commands are left out of Telegram's menu: %s", error)
+                    continue
+                entries |= {n: d for n, d in listed.items() if NAME.fullmatch(n) and n not in fixed}
+            if shown.get(chat_id) != entries:
+                shown[chat_id] = entries
+                await _set(api, entries, {"scope": {"type": "chat", "chat_id": chat_id}})
+
+
+async def _set(api: BotApi, entries: dict[str, str], scope: Json) -> None:
     commands = [
         {"command": name, "description": description.strip()[:LONGEST_DESCRIPTION] or name}
         for name, description in list(entries.items())[:MOST_COMMANDS]
     ]
     try:
-        await api.call("setMyCommands", {"commands": commands})
+        await api.call("setMyCommands", {"commands": commands, **scope})
     except DeliveryError as error:
         log.warning("Telegram's command menu was not set; typed commands still work. %s", error)
 
 
-def _native(account: Account) -> dict[str, str]:
+def _is_native(account: Account) -> bool:
     everywhere = account.host.config.get("commands.native")
-    if account.settings.get("commands", {}).get("native", everywhere) is False:
+    return account.settings.get("commands", {}).get("native", everywhere) is not False
+
+
+def _native(account: Account) -> dict[str, str]:
+    if not _is_native(account):
         return {}
     entries: dict[str, str] = {}
     for command in account.host.services(Command):

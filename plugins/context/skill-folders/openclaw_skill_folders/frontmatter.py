@@ -25,7 +25,11 @@ class Document:
         self.warnings: list[str] = []
         self.fields: dict[str, Any] = {}
         head, self.body = self._split(re.split(r"\r*\n|\r", text))
-        for key, lines in _entries(head).items():
+        if (whole := "\n".join(head)).lstrip().startswith("{"):
+            with suppress(pyjson5.Json5Exception):
+                self.fields = {k: v for k, v in pyjson5.decode(whole).items() if k in KEYS}
+                return
+        for key, lines in _entries(whole).items():
             try:
                 self.fields[key] = _value(key, lines)
             except ValueError as error:
@@ -73,12 +77,12 @@ def structured(text: str) -> Any:
         raise ValueError("it has forbidden characters or is nested too deeply") from None
 
 
-def _entries(head: list[str]) -> dict[str, list[str]]:
+def _entries(head: str) -> dict[str, list[str]]:
     """The lines of each key's value."""
     entries: dict[str, list[str]] = {}
     current: list[str] = []
     open_braces = 0
-    for line in textwrap.dedent("\n".join(head)).split("\n"):
+    for line in textwrap.dedent(head).split("\n"):
         found = _KEY.match(line)
         key = found[1].lower().replace("_", "-") if found else ""
         if found and (open_braces <= 0 or (key in KEYS and key not in entries)):

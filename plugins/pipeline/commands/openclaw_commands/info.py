@@ -3,9 +3,11 @@
 from functools import partial
 
 from openclaw import Host, OpenClawError, Turn
-from openclaw.services import Channels, Command, ModelCatalog
+from openclaw.services import Channels, Command, CommandSource, ModelCatalog
 
 from .footer import describe_usage
+
+MOST_FROM_A_SOURCE = 20
 
 
 def commands(host: Host) -> list[Command]:
@@ -29,6 +31,9 @@ def commands(host: Host) -> list[Command]:
 async def _help(host: Host, turn: Turn) -> str:
     usable = [c for c in host.services(Command) if turn.sender.role == "owner" or not c.owner_only]
     lines = {c.name: f"/{c.name}: {c.description}" for c in reversed(usable) if c.description}
+    for source in host.services(CommandSource):
+        for name, description in list((await source.listed(turn)).items())[:MOST_FROM_A_SOURCE]:
+            lines.setdefault(name, f"/{name}: {description}")
     return "\n".join(
         [
             "Write to me as you would to a person, or send:",

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from openclaw import Context, Host, OpenClawError, ToolCall, ToolResult, Turn, hookimpl, tool
 from openclaw.kit.reach import Reach, walls_for
-from openclaw.services import Confinement
+from openclaw.services import Confinement, ExecEnvironment
 
 from . import actions
 from .arguments import respell, walls_of_call
@@ -62,10 +62,14 @@ class Plugin:
         walls = await walls_of_call(self._host, turn, call.arguments)
         patience = self._patience(keeper, turn, background=bool(background), yield_ms=yieldMs)
         reach = Reach(config, turn, walls)
+        folder = await trio.to_thread.run_sync(working_folder, reach, workdir or ".")
+        variables = environment(config, turn, env or {}, walls)
+        for source in () if walls else self._host.services(ExecEnvironment):
+            variables |= dict(await source.variables(turn, command, folder)) | (env or {})
         launch = Launch(
             command,
-            await trio.to_thread.run_sync(working_folder, reach, workdir or "."),
-            environment(config, turn, env or {}, walls),
+            folder,
+            variables,
             stdin="terminal" if pty else "pipe" if background else "none",
             reach=reach,
         )
