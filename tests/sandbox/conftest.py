@@ -6,11 +6,12 @@ import psutil
 import pytest
 import trio
 
-from openclaw import Allow, Chat, Sender, hookimpl
+from openclaw import Chat, Sender, hookimpl
 from openclaw.services import Trust
-from openclaw.testing import calls
+from openclaw.testing import Answer, calls
 
 GROUP = Chat(channel="test", id="club", kind="group")
+UNRELATED = ("audit", "budget", "memory", "memory-core", "skill-folders", "skills", "transcripts")
 PEOPLE = {
     "owner": {},
     "ann": {"sender": Sender(id="ann"), "chat": Chat(channel="test", id="ann")},
@@ -79,13 +80,22 @@ class Caller:
         assert result.is_error and "Plugin" not in result.text, result.text
         return result.text
 
+    async def errors(self, *several):
+        """Of calls that are made in one turn."""
+        self.claw.model.script = [Answer(calls=list(several))]
+        await self.running.ask("go", **self.fields)
+        results = self.claw.model.requests[-1].history[-len(several) :]
+        assert all(result.is_error for result in results), [result.text for result in results]
+        return [result.text for result in results]
+
     async def sh(self, command, **arguments):
         return (await self("exec", command=command, **arguments)).text
 
 
 @pytest.fixture
 def open_as(claw):
-    claw.set("plugins.entries.untrusted.enabled", False)  # `Suspicion` stands in
+    for plugin in ("untrusted", *UNRELATED):  # `Suspicion` stands in for the first
+        claw.set(f"plugins.entries.{plugin}.enabled", False)
 
     @asynccontextmanager
     async def opened(who, plugins=None, **options):

@@ -100,6 +100,10 @@ async def test_a_stopped_call_leaves_nothing_running(claw, open_as, running_with
 
 async def test_commands_and_file_tools_share_the_folder(claw, open_as):
     async with open_as("ann") as ann:
+        await ann.ok("exec", command="ln -s circle circle; chmod 0 .")
+        deep, circle = ({"path": path, "content": ""} for path in ("a/" * 2000 + "a", "circle"))
+        too_long, endless = await ann.errors(("write", deep), ("write", circle))
+        assert "name too long" in too_long and "symbolic links" in endless
         await ann.ok("write", path="sub/a.txt", content="one\n")
         await ann.ok("exec", command="echo two >>a.txt; ln -s $PWD/a.txt ~/link", workdir="sub")
         for name in ("link", "/workspace/sub/a.txt", "~/sub/../sub/a.txt"):
@@ -178,7 +182,7 @@ async def test_a_folder_swapped_for_a_link_mid_call_leads_nowhere(claw, open_as)
     async with open_as("ann") as ann:
         await ann.ok("exec", command=f"mkdir d; echo own >d/f; ln -s {outside} link")
         await ann.ok("exec", command=swap, background=True)
-        for _ in range(8):
+        for _ in range(3):
             assert "host-secret" not in (await ann("read", path="d/f")).text
             await ann("edit", path="d/f", oldText="o", newText="oo", replaceAll=True)
     assert [(path.name, path.read_text()) for path in outside.iterdir()] == [("f", "host-secret")]

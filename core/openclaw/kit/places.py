@@ -24,8 +24,10 @@ INSTRUCTIONS = (
 SKILLS = ("skills", ".agents/skills")
 # A workspace's git history holds all the others.
 MEMORY = ("USER.md", "BOOTSTRAP.md", "MEMORY.md", "memory.md", "memory", ".git")
+MOST_LINKS = 40
 _SECRET_IN_STATE = (".env", "agents", "credentials", "devices", "identity", "python", "state")
 _READABLE_IN_STATE = ("extensions", "skills", "python/exec", "python/logs", "python/media")
+_OWN_SKILLS = "agents/{}/agent/workshop-skills"
 _NAMES_SECRET_FILE = re.compile(r"(token|secret|password|key|account)File$", re.I)
 _Kind = Literal["free", "readable", "secret"]
 
@@ -50,7 +52,14 @@ def _upwards(path: Path) -> Iterator[str]:
 def _spellings(paths: Iterable[Path]) -> Iterator[Path]:
     """A link counts as much as its target: whoever replaces it chooses the target."""
     for path in paths:
-        yield from {Path(os.path.normpath(path)), real(path.parent) / path.name, real(path)}
+        spellings = {Path(os.path.normpath(path))}
+        for _ in range(MOST_LINKS):
+            spellings.add(path := Path(os.path.normpath(real(path.parent) / path.name)))
+            try:
+                path = path.parent / path.readlink()
+            except OSError:
+                break
+        yield from spellings
 
 
 def _links_in(folder: Path) -> list[Path]:
@@ -80,6 +89,7 @@ class Places:
     def __init__(self, config: Config) -> None:
         self._config = config
         self.state = real(config.state_dir)
+        self._usual_names: dict[Path, Path] = {}
         self.workspaces = {agent: config.workspace(agent) for agent in config.agents}
 
     def is_secret(self, path: Path) -> bool:
@@ -101,7 +111,13 @@ class Places:
 
     def memory(self, agents: Iterable[str]) -> Region:
         """What only the owner may see of those agents' workspaces."""
-        return Region(self.workspaces[agent] / name for agent in agents for name in MEMORY)
+        config, paths = self._config, []
+        for agent in agents:
+            holders = ("memory", f"agents.entries.{agent}.memory")
+            extra = [name for at in holders for name in config.get(f"{at}.search.extraPaths", [])]
+            named = [config.resolve_path(name) if name[:1] == "~" else name for name in extra]
+            paths += [self.workspaces[agent] / name for name in (*MEMORY, *named)]
+        return Region(paths)
 
     @cached_property
     def secrets(self) -> Region:
@@ -145,6 +161,7 @@ class Places:
             (_spellings([state]), "secret"),
             (_spellings([*self.workspaces.values(), state / "python/sandboxes"]), "free"),
             (_spellings(state / name for name in _READABLE_IN_STATE), "readable"),
+            (_spellings(state / _OWN_SKILLS.format(one) for one in self.workspaces), "readable"),
             (self.code.paths, "readable"),
             (_spellings(self._secret_files()), "secret"),
         ]
@@ -152,16 +169,17 @@ class Places:
 
     def _kind(self, path: Path) -> _Kind:
         """The nearest folder decides: a workspace may be inside the state folder, or around it."""
-        for name in _upwards(self._by_usual_name(path)):
+        for name in _upwards(self._by_usual_name(path.parent) / path.name):
             if name in self._kinds:
                 return self._kinds[name]
         return "free"
 
-    def _by_usual_name(self, path: Path) -> Path:
+    def _by_usual_name(self, folder: Path) -> Path:
         """A bind mount, or macOS's data volume, gives the state folder a second name."""
-        if not path.is_relative_to(self.state):
-            for folder in path.parents:
+        if folder not in self._usual_names:
+            self._usual_names[folder] = folder
+            for above in (folder, *folder.parents):
                 with suppress(OSError):
-                    if folder.samefile(self.state):
-                        return self.state / path.relative_to(folder)
-        return path
+                    if above.samefile(self.state):
+                        self._usual_names[folder] = self.state / folder.relative_to(above)
+        return self._usual_names[folder]

@@ -5,6 +5,7 @@ folder at a time with links forbidden. So the file that is opened is the one tha
 """
 
 import errno
+import math
 import os
 import stat
 from collections import defaultdict
@@ -16,12 +17,13 @@ from typing import Literal, NamedTuple, Self
 
 from openclaw import Config, Host, OpenClawError, Turn
 from openclaw.kit.chats import is_private
-from openclaw.kit.places import Places, real
+from openclaw.kit.places import MOST_LINKS, Places, real
 from openclaw.services import Confinement, Mount, Walls
 
 __all__ = ["FolderEntry", "OutOfReach", "Reach", "is_confined", "walls_for"]
 
-MOST_LINKS = 40
+# A sandbox can build what would take us hours to go through.
+MOST_DEPTH, MOST_STEPS, MOST_SEARCHED = 200, 1000, 50_000
 SECRET = (
     "OpenClaw's own files may hold secrets, so they are not handed over. "
     "Settings are shown by `openclaw config get`"
@@ -90,13 +92,17 @@ class Reach:
 
     def resolve(self, path: Path) -> Path:
         """Without links and `..`. It need not exist, nor be within reach."""
-        if ".." not in path.parts and path.root == "/":
+        if ".." not in path.parts and len(path.parts) <= MOST_DEPTH and path.root == "/":
             with suppress(OSError):  # most paths have no link, and this finds out at once
                 if not stat.S_ISLNK(self._status(self._on_host(path)).st_mode):
                     return path
         resolved, waiting, links = Path("/"), list(reversed(path.parts[1:])), 0
-        while waiting:
+        for _ in range(MOST_STEPS):
+            if not waiting:
+                return resolved
             step = resolved.parent if (name := waiting.pop()) == ".." else resolved / name
+            if len(step.parts) > MOST_DEPTH:
+                break
             if (target := self._link_at(step)) is None:
                 resolved = step
                 continue
@@ -104,7 +110,7 @@ class Reach:
                 raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
             resolved = Path("/") if target.root else resolved
             waiting += reversed(target.parts[bool(target.root) :])
-        return resolved
+        raise OSError(errno.ENAMETOOLONG, os.strerror(errno.ENAMETOOLONG))
 
     def source(self, resolved: Path, *, writing: bool = False) -> Path:
         """Where a resolved path is on this computer, if it is within reach."""
@@ -246,7 +252,7 @@ class Reach:
 
     @cached_property
     def _secret_names(self) -> _Names:
-        return _linked_files(self.places.secrets.paths, self.places.is_secret)
+        return _linked_files(self.places.secrets.paths, self.places.is_secret, math.inf)
 
     def _link_at(self, resolved: Path) -> Path | None:
         with suppress(OSError):
@@ -287,18 +293,20 @@ def _entry(entry: os.DirEntry[str]) -> FolderEntry:
     return FolderEntry(entry.name, "file" if entry.is_file(follow_symlinks=False) else "other")
 
 
-def _linked_files(roots: Iterable[Path], enters: Callable[[Path], bool] = bool) -> _Names:
-    """The files that have several names, by identity."""
+def _linked_files(
+    roots: Iterable[Path], enters: Callable[[Path], bool] = bool, most: float = MOST_SEARCHED
+) -> _Names:
+    """The files that have several names, by identity, among the first so many."""
     names: _Names = defaultdict(set)
-    waiting, seen = list(roots), set()
-    while waiting:
+    waiting, seen = list(roots), set[Path]()
+    while waiting and len(seen) < most:
         if (path := waiting.pop()) in seen:
             continue
         seen.add(path)
         with suppress(OSError), _folder(path.parent) as folder:
             status = os.stat(path.name or ".", dir_fd=folder, follow_symlinks=False)
             if stat.S_ISDIR(status.st_mode):
-                waiting += path.iterdir() if enters(path) else ()
+                waiting += path.iterdir() if len(path.parts) < MOST_DEPTH and enters(path) else ()
             elif status.st_nlink > 1:
                 names[status.st_dev, status.st_ino].add(path)
     return names

@@ -67,6 +67,7 @@ class Plugin(Sandbox):
         seconds = walls.seconds and walls.seconds + SPARE_SECONDS
         outside = ["/usr/bin/env", "-i", f"PATH={PATH}"]
         outside += ["timeout", "--foreground", "--signal=KILL", f"{seconds:f}"]
+        outside += ["choom", "-n", "1000", "--"]  # when memory runs out, the kernel ends it first
         inside = limits(walls)
         if terminal:  # Ctrl-C is for the command, not for the sandbox around it
             outside += ["env", "--ignore-signal=INT,QUIT"]

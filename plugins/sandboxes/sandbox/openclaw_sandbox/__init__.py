@@ -7,9 +7,9 @@ from pathlib import Path
 import trio
 
 from openclaw import Ask, Config, Context, Host, OpenClawError, Section, ToolCall, Turn, hookimpl
-from openclaw.kit.chats import is_private
-from openclaw.services import Approvals, Confinement, Trust, Walls
+from openclaw.services import Confinement, Walls
 
+from .asking import ask_about
 from .backends import choose
 from .inbox import copy_in
 from .layout import Layout
@@ -72,23 +72,7 @@ class Plugin(Confinement):
 
     @hookimpl
     async def before_tool(self, turn: Turn, call: ToolCall) -> Ask | None:
-        """A command that can write the instruction files must not be a way round asking."""
-        settings = Settings(self._host.config, turn)
-        exposed = is_private(turn) and settings.confines and settings.access == "rw"
-        if call.name != "exec" or not exposed:
-            return None
-        for trust in self._host.services(Trust)[:1]:
-            if source := await trust.taint(turn):
-                ask = Ask(
-                    reason=f"this session has read {source}, and its sandbox can change the "
-                    "instruction files",
-                    detail=call.arguments["command"],
-                )
-                approvals = self._host.services(Approvals)
-                return (
-                    None if approvals and await approvals[0].is_standing(turn, call, ask) else ask
-                )
-        return None
+        return await ask_about(self._host, turn, call)
 
     def _layout(self, settings: Settings) -> Layout:
         name, backend = choose(self._host, settings)

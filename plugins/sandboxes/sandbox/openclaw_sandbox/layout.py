@@ -29,6 +29,8 @@ class Layout:
             home = real(config.data_dir("sandboxes", settings.folder_name))
             (inbox := home / "inbox").mkdir(mode=0o700, exist_ok=True)
             (folder := self._folder).mkdir(mode=0o700, exist_ok=True)
+            if not self._works_in_workspace:
+                folder.chmod(0o700)  # a command may have locked everyone out of it
             mounts = [
                 Mount(source=folder, target=OWN, writable=True),
                 Mount(source=inbox, target=INBOX),

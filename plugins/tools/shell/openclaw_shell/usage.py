@@ -4,13 +4,15 @@ The kernel's own limits are not enough: that on memory is for each process, and 
 does not bind root.
 """
 
+import os
 from contextlib import suppress
 
 import trio
 
 from openclaw.services import Walls
 
-WATCH_SECONDS = 0.1
+WATCH_SECONDS = 0.5
+WATCH_SECONDS_AS_ROOT = 0.1
 OVERHEAD = 4
 """Processes that are the sandbox itself."""
 
@@ -19,7 +21,7 @@ async def excess(pid: int, walls: Walls) -> str:
     """Returns when the process and those below it use too much, and says of what."""
     limiter = trio.CapacityLimiter(1)  # it must not wait for other people's threads
     while True:
-        await trio.sleep(WATCH_SECONDS)
+        await trio.sleep(WATCH_SECONDS if os.geteuid() else WATCH_SECONDS_AS_ROOT)
         if found := await trio.to_thread.run_sync(_excess, pid, walls, limiter=limiter):
             return found
 
