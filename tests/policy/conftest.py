@@ -1,4 +1,9 @@
+import json
+from functools import partial
+
 import pytest
+import trio
+from click.testing import CliRunner
 
 from openclaw import Chat, OpenClawError, Sender, ToolResult, hookimpl, tool
 from openclaw.loading import import_plugin
@@ -6,10 +11,27 @@ from openclaw.services import Confinement, Walls
 from openclaw.testing import calls, until
 
 
+@pytest.fixture(autouse=True)
+def plain_path(claw):
+    """Build machines have folders in PATH that anyone can write, and then nothing is proven."""
+    claw.env["PATH"] = "/usr/bin:/bin"
+
+
 @pytest.fixture
 def module_of(claw):
     found = {plugin.id: plugin for plugin in claw.config().plugins}
     return lambda plugin, name: import_plugin(found[plugin], name)
+
+
+@pytest.fixture
+def command(claw, module_of):
+    """A plugin's CLI command and its JSON. In this process, since the real one costs seconds."""
+
+    def invoke(plugin, name, *words):
+        group, runner = getattr(module_of(plugin, "cli"), name), CliRunner(env=claw.env)
+        return json.loads(runner.invoke(group, [*words, "--json"], catch_exceptions=False).stdout)
+
+    return partial(trio.to_thread.run_sync, invoke)
 
 
 @pytest.fixture

@@ -78,7 +78,9 @@ async def test_only_listed_programs_with_literal_arguments_run(claw, fate, tmp_p
     (claw.home / "bin/innocent").symlink_to(shutil.which("bash"))
     (claw.workspace / "ls").symlink_to(shutil.which("ls"))
     listed = ["ls", "echo", "env", "bash", "find", "~/bin/m*", "~/bin/innocent", str(shared)]
-    claw.set(ALLOWLIST, [*listed, f"{claw.workspace}/**"])
+    claw.set(ALLOWLIST, [*listed, f"{claw.workspace}/**", "~/*/tool"])
+    claw.set("plugins.entries.files.config.folders", ["~/notes"])
+    claw.set("agents.defaults.sandbox.docker.binds", ["~/lent:/lent", "~/shown:/shown:ro"])
     claw.set("tools.exec", {"mode": "allowlist", "safeBins": ["head", "sh", "rev"]})
     cases = {
         "ls -a | head -n 1": "ran",
@@ -98,6 +100,9 @@ async def test_only_listed_programs_with_literal_arguments_run(claw, fate, tmp_p
         "./script": "agent or others can write",
         "./ls": "agent or others can write",
         str(shared): "agent or others can write",
+        str(program(claw.home / "notes/tool")): "agent or others can write",
+        str(program(claw.home / "lent/tool")): "agent or others can write",
+        str(program(claw.home / "shown/tool")): "ran",
         "nonesuch": "no program",
     }
     async with claw.run() as running:

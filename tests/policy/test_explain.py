@@ -1,22 +1,13 @@
-import json
+from functools import partial
 
 import pytest
-import trio
-from click.testing import CliRunner
 
 from openclaw import OpenClawError, Sender
 
 
 @pytest.fixture
-def explain(claw, module_of):
-    """In this process, since the real command costs a second."""
-    policy = module_of("policy", "cli").policy
-
-    def invoke(arguments):
-        done = CliRunner(env=claw.env).invoke(policy, arguments, catch_exceptions=False)
-        return json.loads(done.stdout)
-
-    return lambda *words: trio.to_thread.run_sync(invoke, ["explain", "--json", *words])
+def explain(command):
+    return partial(command, "policy", "policy", "explain")
 
 
 def verdicts(findings):

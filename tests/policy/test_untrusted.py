@@ -75,7 +75,9 @@ async def test_which_messages_taint_the_owners_session(claw, why_exec_asks):
             assert f"has read {source}," in reason if source else reason is None
 
 
-async def test_taint_outlasts_compaction_a_restart_and_a_fork(claw, kit, attempt, why_exec_asks):
+async def test_taint_outlasts_compaction_a_restart_and_a_fork(
+    command, claw, kit, attempt, why_exec_asks
+):
     class Compactor:
         @hookimpl
         async def build_context(self, turn, host):
@@ -87,7 +89,7 @@ async def test_taint_outlasts_compaction_a_restart_and_a_fork(claw, kit, attempt
         await attempt(running, "browse")
         await running.ask("compact")
         assert "A page." not in str(claw.model.requests[-1].history)
-    await trio.to_thread.run_sync(claw.cli, "sessions", "fork", "main", "copy")
+    await command("sessions", "sessions", "fork", "main", "copy")
     async with claw.run() as running:
         for session in ("main", "copy"):
             assert "has read a web page" in await why_exec_asks(running, session=session)
@@ -107,7 +109,9 @@ async def test_a_result_that_comes_through_another_tool_taints(claw, kit, attemp
         assert "has read a web page" in await why_exec_asks(running)
 
 
-async def test_only_the_owner_clears_it_and_only_what_was_read(claw, kit, attempt, why_exec_asks):
+async def test_only_the_owner_clears_it_and_only_what_was_read(
+    command, claw, kit, attempt, why_exec_asks
+):
     async with claw.run({"kit": kit}) as running:
         await attempt(running, "browse")
         assert "has read a web page" in (await running.ask("/trust")).reply.text
@@ -118,8 +122,9 @@ async def test_only_the_owner_clears_it_and_only_what_was_read(claw, kit, attemp
         assert await why_exec_asks(running) is None
         await attempt(running, "browse")
         assert await why_exec_asks(running)
-        done = await trio.to_thread.run_sync(claw.cli, "trust", "clear", "--json")
-        assert json.loads(done.stdout)["cleared"] == ["a web page (example.org)"]
+        read = ["a web page (example.org)"]
+        assert (await command("untrusted", "trust", "status", "main"))["sources"] == read
+        assert (await command("untrusted", "trust", "clear"))["cleared"] == read
         assert await why_exec_asks(running) is None
 
 

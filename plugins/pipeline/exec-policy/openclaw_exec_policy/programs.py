@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -52,7 +52,8 @@ class Surroundings:
     home: Path
     search_path: tuple[str, ...]
     env: Mapping[str, str]
-    workspaces: tuple[Path, ...]
+    writable: tuple[Path, ...]
+    """Where the agent writes unasked."""
 
     @classmethod
     def of(cls, config: Config, turn: Turn, arguments: dict[str, Any]) -> Self:
@@ -68,7 +69,7 @@ class Surroundings:
             home=config.home,
             search_path=tuple(os.pathsep.join(path).split(os.pathsep)),
             env=env | arguments.get("env", {}),
-            workspaces=tuple(config.workspace(agent).resolve() for agent in config.agents),
+            writable=tuple(folder.resolve() for folder in _written_unasked(config)),
         )
 
     def places(self, name: str) -> list[Path]:
@@ -83,7 +84,7 @@ class Surroundings:
     def is_open(self, path: Path) -> bool:
         """Whether the agent, unasked, or any user of this computer can change what is there."""
         steps = [step.resolve() for step in (path, *path.parents)]
-        if any(step.is_relative_to(workspace) for step in steps for workspace in self.workspaces):
+        if any(step.is_relative_to(folder) for step in steps for folder in self.writable):
             return True
         # In a sticky folder such as /tmp anyone can add a name, but nobody can replace another's.
         existing = [(step, step.stat().st_mode) for step in steps if step.exists()]
@@ -91,6 +92,16 @@ class Surroundings:
             mode & stat.S_IWOTH and not (mode & stat.S_ISVTX and place > 0)
             for place, (_, mode) in enumerate(existing)
         )
+
+
+def _written_unasked(config: Config) -> Iterator[Path]:
+    yield config.state_dir / "python/sandboxes"
+    yield from map(config.workspace, config.agents)
+    yield from map(config.resolve_path, config.settings("files").get("folders", ()))
+    for agent in ("agents.defaults", *(f"agents.entries.{name}" for name in config.agents)):
+        for bind in config.get(f"{agent}.sandbox.docker.binds", ()):
+            if not bind.endswith(":ro"):
+                yield config.resolve_path(bind.partition(":")[0])
 
 
 def is_program(path: Path) -> bool:
