@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from openclaw import Ask, Sender
+from openclaw import Approval, Ask, Sender, ToolCall
+from openclaw.kit.approvals import subject
 from openclaw.testing import until
 
 KEY = "sk-dummy-0123456789abcdef"
@@ -170,3 +171,18 @@ async def test_approve_lists_and_explains_itself(world):
         for wrong in (approval.id, f"{approval.id} maybe", f"{approval.id} allow-once not"):
             assert "allow-always" in await world.command("ann", f"/approve {wrong}")
         assert len(await world.host.store.approvals()) == 1
+
+
+@pytest.mark.parametrize(
+    ("detail", "arguments", "added"),
+    [
+        ("ls /", {"command": "ls /", "workdir": "/", "pty": True}, 'workdir: "/"\npty: true'),
+        ("-a\n+b", {"path": "f", "content": "top\nb\n"}, 'path: "f"'),
+        ("-a\n+b", {"path": "f", "edits": [{"oldText": "a", "newText": "b"}]}, 'path: "f"'),
+        ("sh", {"stdin": "x\ny", "to": ["z"]}, 'stdin: "x\\ny"\nto: ["z"]'),
+    ],
+)
+def test_arguments_that_the_detail_leaves_out_are_shown(detail, arguments, added):
+    call, ask = ToolCall(id="1", name="t", arguments=arguments), Ask(reason="", detail=detail)
+    approval = Approval(id="a", turn_id="t", session_key="s", call=call, ask=ask, expires_at=0)
+    assert subject(approval, str) == f"{detail}\n{added}"

@@ -29,14 +29,33 @@ def one_line(text: str) -> str:
 
 def subject(approval: Approval, redact: Callable[[str], str]) -> str:
     """The whole command or diff, then the arguments that it may leave out, such as a folder."""
-    arguments, detail = approval.call.arguments, approval.ask.detail.removesuffix("\n")
-    lines = detail.split("\n") if detail else []
-    rendered = {*lines, detail}
-    for name, value in arguments.items():
-        body = isinstance(value, list) or (isinstance(value, str) and "\n" in value)
-        if not (detail and (body or (isinstance(value, str) and value in rendered))):
+    detail = approval.ask.detail.removesuffix("\n")
+    lines = [detail] if detail else []
+    for name, value in approval.call.arguments.items():
+        if not _stands_for(detail, value):
             lines.append(f"{name}: {json.dumps(value, ensure_ascii=False)}")
     return unambiguous(redact("\n".join(lines) or "(no arguments)"))
+
+
+def _stands_for(detail: str, value: object) -> bool:
+    """A diff stands for a file's text or a list of edits, though it has only some of its lines."""
+    if isinstance(value, list):
+        return any(_is_quoted(detail, text) for text in _texts(value))
+    if not isinstance(value, str):
+        return False
+    return _is_quoted(detail, value) if "\n" in value else f"\n{value}\n" in f"\n{detail}\n"
+
+
+def _is_quoted(detail: str, text: str) -> bool:
+    shown = {form for line in detail.split("\n") for form in (line, line[1:])}
+    return any(line.strip() and line in shown for line in text.split("\n"))
+
+
+def _texts(value: object) -> list[str]:
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return [text for item in items for text in _texts(item)]
+    return [value] if isinstance(value, str) else []
 
 
 def quoted(text: str, width: int = 0) -> str:

@@ -30,6 +30,7 @@ class Plugin:
         from .methods import Methods
 
         methods = Methods(host, desk, self._messenger)
+        await methods.drop_orphans()
         host.spawn(methods.announce)
         with host.watch(methods.hear):
             yield [desk, command, *methods.offered()]

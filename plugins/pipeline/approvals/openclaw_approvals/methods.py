@@ -54,6 +54,11 @@ class Methods:
             RESOLVED,
         ]
 
+    async def drop_orphans(self) -> None:
+        """Clients' own requests end with their connections, also in a crash."""
+        for approval_id in await self._host.store.records(OUTSIDE):
+            await self._host.store.put(OUTSIDE, approval_id, None)
+
     async def _list(self, _: RpcCall) -> list[Json]:
         return [await shapes.waiting(self._host, self._desk, a) for a in await self._desk.pending()]
 
@@ -131,8 +136,6 @@ class Methods:
 
     async def announce(self) -> None:
         await self._host.started()
-        for record in await self._host.store.records(OUTSIDE):  # their callers have gone
-            await self._host.store.put(OUTSIDE, record, None)
         while True:
             changed = self._desk.changed
             try:
