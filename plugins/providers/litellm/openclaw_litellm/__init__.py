@@ -1,11 +1,12 @@
 """Serves every model that no other plugin took, through litellm in a process of its own."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
 
 from openclaw import Delta, Host, ModelRequest, ModelResponse, hookimpl
-from openclaw.services import ModelSource
+from openclaw.services import Service
 
+from .embeddings import Embeddings
 from .process import Worker
 from .table import Table
 
@@ -16,8 +17,8 @@ class Plugin:
         self._worker: Worker | None = None
 
     @hookimpl
-    async def lifespan(self) -> AsyncIterator[ModelSource]:
-        yield self._table
+    async def lifespan(self) -> AsyncIterator[Sequence[Service]]:
+        yield self._table, Embeddings(self._host, self._table, self._living_worker)
 
     @hookimpl(trylast=True)
     async def call_model(
@@ -30,11 +31,14 @@ class Plugin:
 
         if (route := await route_for(request.model, self._table)) is None:
             return None
-        if self._worker is None or self._worker.ended:
-            self._worker = Worker(self._host.config)
-            self._host.spawn(self._worker.run)
-        worker = self._worker
+        worker = self._living_worker()
         with worker.in_use():
             await worker.ready()  # before the idle timeout begins
             through = partial(send, worker, route, self._host.config.env, request)
             return await complete(request, emit, through, dialect(route, request.model))
+
+    def _living_worker(self) -> Worker:
+        if self._worker is None or self._worker.ended:
+            self._worker = Worker(self._host.config)
+            self._host.spawn(self._worker.run)
+        return self._worker

@@ -111,6 +111,9 @@ class Server:
     async def answer(self, number: int, order: Json) -> None:
         RESPONSES.set([])
         try:
+            if "embedding" in order:
+                made = await self.litellm.aembedding(**order["embedding"])
+                return self.say(number, "end", made.model_dump()["data"])
             await self.call(order["arguments"], order["facts"], partial(self.say, number))
         except Exception as error:
             self.say(number, "error", describe(error))

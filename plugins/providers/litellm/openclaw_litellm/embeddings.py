@@ -1,0 +1,92 @@
+"""Embeddings from any provider that litellm knows, or from a server like OpenAI's."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from openclaw import ConfigError, Host, Model, OpenClawError
+from openclaw.kit.completions.providers import PROVIDERS, Provider, find_keys, missing_key
+from openclaw.services import Embedder, SearchModel
+
+from .process import Worker
+from .table import Table, usual_route
+
+USUAL_MODELS = {
+    "amazon-bedrock": "amazon.titan-embed-text-v2:0",
+    "google": "gemini-embedding-001",
+    "mistral": "mistral-embed",
+    "ollama": "nomic-embed-text",
+    "openai": "text-embedding-3-small",
+    "voyage": "voyage-3.5",
+}
+_OTHER_NAMES = {"bedrock": "amazon-bedrock", "gemini": "google"}
+
+
+class Embeddings(Embedder):
+    def __init__(self, host: Host, table: Table, worker: Callable[[], Worker]) -> None:
+        self._host, self._table, self._worker = host, table, worker
+
+    async def choose(self, wanted: SearchModel) -> SearchModel | None:
+        provider = _OTHER_NAMES.get(wanted.provider, wanted.provider)
+        base_url = wanted.base_url or self._address(provider)
+        if provider == "local" or not (base_url or await self._table.knows_provider(provider)):
+            return None
+        if not (model_id := wanted.id.removeprefix(f"{provider}/") or USUAL_MODELS.get(provider)):
+            raise ConfigError(f"{provider} has no usual embedding model. Set memory.search.model")
+        facts = {"provider": provider, "id": model_id, "base_url": base_url}
+        return wanted.model_copy(update=facts)
+
+    async def embed(
+        self, model: SearchModel, texts: Sequence[str], *, query: bool
+    ) -> Sequence[Sequence[float]]:
+        order = {"embedding": await self._connection(model) | {"input": [*texts]}}
+        with (worker := self._worker()).in_use():
+            await worker.ready()
+            with worker.call(order) as answers:
+                async for kind, content in answers:
+                    if kind == "error":
+                        raise _failure(content)
+                    return [one["embedding"] for one in sorted(content, key=lambda o: o["index"])]
+        raise worker.crash()
+
+    def _address(self, provider: str) -> str | None:
+        written: str | None = self._host.config.get(("models", "providers", provider, "baseUrl"))
+        return written or PROVIDERS.get(provider, Provider()).base_url
+
+    async def _connection(self, model: SearchModel) -> dict[str, Any]:
+        route, base_url = usual_route(model.provider), (model.base_url or "").rstrip("/")
+        if model.provider == "ollama":
+            base_url = base_url.removesuffix("/v1")
+        elif base_url and route not in ("gemini", "bedrock"):
+            route, base_url = "openai", base_url.removesuffix("/embeddings")
+        arguments: dict[str, Any] = {"model": f"{route}/{model.id}", "max_retries": 0}
+        if key := await self._key(model):
+            arguments["api_key"] = key
+        if route == "openai":
+            arguments = {"api_key": "none", "encoding_format": "float"} | arguments
+        if model.headers:
+            arguments["extra_headers"] = {k: v.get_secret_value() for k, v in model.headers.items()}
+        return arguments | ({"api_base": base_url} if base_url else {})
+
+    async def _key(self, model: SearchModel) -> str | None:
+        """A provider's key goes only to that provider's own address."""
+        config = self._host.config
+        if model.api_key:
+            return model.api_key.get_secret_value()
+        if model.base_url != self._address(model.provider):
+            return None
+        for written in find_keys(config, model.provider).values():
+            if key := await config.secret(written):
+                return key.strip()
+        if problem := missing_key(Model(provider=model.provider, id="", base_url=model.base_url)):
+            raise ConfigError(problem)
+        return None
+
+
+def _failure(error: dict[str, Any]) -> OpenClawError:
+    message = re.sub(r"^(litellm\.\w+: |\w+(Error|Exception)\W+)+", "", error["message"])
+    status = f"HTTP {error['status']}: " if error["status"] else ""
+    return OpenClawError(
+        f"the request failed ({status}{' '.join(message.split())[:200].rstrip('.')}). "
+        "Check the key, the address and the model under memory.search"
+    )
