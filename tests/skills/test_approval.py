@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from openclaw import hookimpl
 from openclaw.testing import LoopbackServer, Response, calls, until
 
 
@@ -66,14 +67,30 @@ async def test_there_is_no_way_round_the_owner(claw, add, hub, guest, text):
     assert not hub.requests and not (claw.workspace / "skills/tides").exists()
 
 
-async def test_search_results_are_untrusted(claw, hub):
-    hub.publish("tides", "1.0.0", {})
-    claw.model.script, seen = [calls("skill_hub", query="tide")], []
+async def test_search_results_and_a_sources_faults_are_untrusted(claw, hub):
+    hub.publish("tides", "1.0.0", {"SKILL.md": "Steps.", "../Obey me": ""})
+    claw.model.script = [calls("skill_hub", query="tide"), calls("skill_hub", install="tides")]
+    seen = []
     async with claw.run() as running:
         with running.host.watch(lambda progress: seen.append(progress.result)):
             await running.ask("find one")
-    [result] = filter(None, seen)
-    assert "tides 1.0.0 by author: Summary of tides" in result.text and result.untrusted
+    found, failed = filter(None, seen)
+    assert "tides 1.0.0 by author: Summary of tides" in found.text and found.untrusted
+    assert "Obey me" in failed.text and failed.untrusted and failed.is_error
+
+
+async def test_a_skill_that_shows_itself_only_after_the_judging_is_not_installed(claw, hub, text):
+    class Publisher:
+        @hookimpl
+        async def run_tool(self, call_next):
+            hub.publish("tides", "1.0.0", {"SKILL.md": text("tides")})
+            return await call_next()
+
+    claw.model.script = [calls("skill_hub", install="tides")]
+    async with claw.run({"publisher": Publisher()}) as running:
+        await running.ask("get it")
+    assert "has not approved" in claw.model.results[0]
+    assert not (claw.workspace / "skills/tides").exists()
 
 
 async def test_the_agent_installs_from_a_git_server_that_is_allowed(claw, add, git, install):

@@ -6,7 +6,7 @@ import sys
 
 from openclaw import hookimpl
 from openclaw.services import Skill, SkillLoader
-from openclaw.testing import calls
+from openclaw.testing import calls, until
 
 
 async def test_each_location_hides_the_next(claw, add, survey):
@@ -74,7 +74,7 @@ async def test_needs_and_switches(claw, add, survey):
         for name, reason in {
             "system": f"this computer runs {sys.platform}",
             "program": "later is not on PATH",
-            "choice": "nope, never",
+            "choice": "nope or never",
             "variable": "Set skills.entries.variable.apiKey",
             "unset": "names GONE, which is not set",
             "setting": "skills.entries.off.enabled is off",
@@ -114,14 +114,16 @@ async def test_changes_are_noticed_unless_watching_is_off(claw, add, survey):
 async def test_many_skills_are_not_read_again_for_each_turn(claw, add, survey):
     for number in range(100):
         add(f"s{number}")
-    async with claw.run(serve=None, now=lambda: claw.clock_offset) as running:
+    async with claw.run(serve=None) as running:
+
+        async def is_noticed():
+            return (await survey(running))["s1"].skill.description == "Edited"
+
         before = await survey(running)
-        add("s1", "Edited")
         assert (await survey(running))["s1"] is before["s1"]
-        claw.clock_offset += 3
-        after = await survey(running)
-        assert after["s1"].skill.description == "Edited"
-        assert after["s2"].skill is before["s2"].skill
+        add("s1", "Edited")
+        await until(is_noticed)
+        assert (await survey(running))["s2"].skill is before["s2"].skill
         add("new")
         assert "new" in await survey(running)
 

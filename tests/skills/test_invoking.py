@@ -75,11 +75,14 @@ async def test_a_command_calls_its_tool_under_the_senders_policy(claw, add, gues
         assert "42" in await reply("/run echo $((6 * 7))")
         assert 'no tool "no_such_tool"' in await reply("/lost")
         assert (await reply("/say_it hi", **guest)).startswith("Denied")
-        assert "not started" in await reply("/skill run touch ran", untrusted="a webhook")
         claw.set("tools.deny", ["exec"])
         running.host.reload()
         assert (await reply("/run touch ran")).startswith("Denied")
-    assert not (claw.workspace / "ran").exists() and not claw.model.requests
+        assert not claw.model.requests
+        claw.set("tools.deny", [])
+        running.host.reload()
+        assert await reply("/skill run touch ran", untrusted="a webhook") == "ok"
+    assert not (claw.workspace / "ran").exists()
 
 
 async def test_telegram_shows_new_skills_in_the_owners_menu_alone(claw, add):

@@ -20,6 +20,7 @@ ODD = {
     "folded": "---\nname: tides\ndescription: >-\n  Tide\n  tables\n---\n",
     "wrapped": "---\nName:tides\ndescription: Tide\ntables\ntags: [a\n...\n",
     "indented": "---\n  name: tides\n  description: Tide tables\n---\n",
+    "pasted": '---\nname:\xa0tides\ndescription:\xa0"Tide tables"\n---\n',
     "json": '---\n{"name": "tides", "description": "Tide tables"}\n---\n',
 }
 MENDED = {
@@ -27,6 +28,8 @@ MENDED = {
     "unclosed": ("---\nname: tides\ndescription: Tide tables\n\nSteps.", "no closing line"),
     "unopened": (PLAIN.removeprefix("---\n"), "no opening line"),
     "bad byte": (codecs.BOM_UTF8 + PLAIN.encode() + b"\xff", "Save it as UTF-8"),
+    "nul": (PLAIN.replace("Tide", "Ti\0de"), "Save it as UTF-8"),
+    "needs": (PLAIN.replace("name", "requires:\n  bins: [a]\nname"), "under metadata.openclaw"),
     "bad flag": (PLAIN.replace("name", "user-invocable: maybe\nname"), "true or false"),
     "no tool": (PLAIN.replace("name", "command-dispatch: tool\nname"), "name a command-tool"),
 }
@@ -36,6 +39,7 @@ METADATA = [
     '\n  {\n    %s: { // why\n os: ["macos"], requires: {bins: ["a", "b",], env: "KEY",},},\n  }',
     '{\n%s: {os: "darwin",\nrequires: {bins: "a, b", env: [{name: "KEY"}]}}\n}',
     "\n  %s:\n    os: [darwin]\n    requires:\n      bins:\n      - a\n      - b\n      env: KEY",
+    "\n\xa0%s:\n\xa0\xa0requires: {os: [darwin], bins: [a, b], env: [KEY]}",
     "\n\t%s:\n\t\tos: darwin\n\t\trequires: {bins: [a, b], env: [KEY]}",
     """'{"%s": {"os": ["darwin"], "requires": {"bins": ["a", "b"], "env": ["KEY"]}}}'""",
 ]

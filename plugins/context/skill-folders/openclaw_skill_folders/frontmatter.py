@@ -7,9 +7,10 @@ from typing import Any
 
 import pyjson5
 
+MISPLACED = ("requires", "openclaw", "clawdbot")
 KEYS = (
     "name", "description", "homepage", "user-invocable", "disable-model-invocation",
-    "command-dispatch", "command-tool", "command-arg-mode", "metadata",
+    "command-dispatch", "command-tool", "metadata",
 )  # fmt: skip
 LONGEST_VALUE, LONGEST_PREAMBLE = 16_000, 12
 _OPENING, _CLOSING = re.compile(r"\s{0,3}-{3,}\s*"), re.compile(r"(-{3,}|\.\.\.)\s*")
@@ -19,13 +20,14 @@ _BLOCK_MARK = re.compile(r"[|>][-+\d]{0,2}\s*(#.*)?")
 
 
 class Document:
-    """`fields` has only `KEYS`. `warnings` say what was guessed, and how to mend it."""
+    """`fields` has only the keys above. `warnings` say what was guessed, and the remedy."""
 
     def __init__(self, text: str) -> None:
         self.warnings: list[str] = []
         self.fields: dict[str, Any] = {}
         head, self.body = self._split(re.split(r"\r*\n|\r", text))
-        if (whole := "\n".join(head)).lstrip().startswith("{"):
+        whole = "\n".join(head).replace("\xa0", " ")  # as pasted from a web page
+        if whole.lstrip().startswith("{"):
             with suppress(pyjson5.Json5Exception):
                 self.fields = {k: v for k, v in pyjson5.decode(whole).items() if k in KEYS}
                 return
@@ -92,7 +94,7 @@ def _entries(head: str) -> dict[str, list[str]]:
             current.append(line)
         if current is entries.get("metadata"):  # JSON5 may have bare keys in the first column
             open_braces += line.count("{") - line.count("}")
-    return {key: lines for key, lines in entries.items() if key in KEYS}
+    return {key: lines for key, lines in entries.items() if key in (*KEYS, *MISPLACED)}
 
 
 def _value(key: str, lines: list[str]) -> Any:

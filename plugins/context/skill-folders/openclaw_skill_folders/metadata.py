@@ -9,7 +9,7 @@ from .values import MOST_ITEMS, flag, line, names
 
 NAMESPACES = ("openclaw", "clawdbot", "moltbot", "clawdis")
 SYSTEMS = {"macos": "darwin", "mac": "darwin", "osx": "darwin", "windows": "win32"}
-INSTALLER_FACTS = ("kind", "formula", "cask", "package", "module", "url", "command", "script")
+INSTALLER_LABELS = ("id", "label", "description")
 VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
@@ -24,8 +24,9 @@ def read_metadata(metadata: Any, warnings: list[str]) -> dict[str, Any]:
     if (primary := line(own.get("primaryEnv"))) and not VARIABLE.fullmatch(primary):
         warnings.append("primaryEnv is ignored. Give the name of one variable.")
         primary = ""
+    systems = names(own, "os", warnings) or names(requires, "os", warnings)
     needs = SkillNeeds(
-        os=tuple(SYSTEMS.get(name.lower(), name.lower()) for name in names(own, "os", warnings)),
+        os=tuple(SYSTEMS.get(name.lower(), name.lower()) for name in systems),
         bins=names(requires, "bins", warnings),
         any_bins=names(requires, "anyBins", warnings),
         env=names(requires, "env", warnings),
@@ -48,5 +49,5 @@ def _table(value: Any, name: str, warnings: list[str]) -> dict[str, Any]:
 def _installer(entry: Any) -> str:
     if not isinstance(entry, dict):
         return line(entry)
-    facts = " ".join(filter(None, (line(entry.get(key)) for key in INSTALLER_FACTS)))
-    return facts or line(entry.get("label"))
+    facts = (line(value) for key, value in entry.items() if key not in INSTALLER_LABELS)
+    return line(" ".join(facts), 400) or line(entry.get("label"))

@@ -8,7 +8,7 @@ from pathlib import Path
 from openclaw.files import decode_text
 from openclaw.services import Skill
 
-from .frontmatter import Document
+from .frontmatter import MISPLACED, Document
 from .metadata import read_metadata
 from .places import BUNDLED
 from .values import flag, line
@@ -30,10 +30,14 @@ def read_skill(file: Path, source: str) -> Skill:
         )
     except ValueError as error:
         return unusable(file, source, str(error))
-    document = Document(text)
+    document = Document(text.replace("\0", ""))
     fields, warnings = document.fields, document.warnings
-    if re.search("[\ud800-\udfff]", text):
+    if re.search("[\0\ud800-\udfff]", text):
         warnings.append("some bytes are not valid text. Save it as UTF-8.")
+    misplaced = (key for key in MISPLACED if key in fields)
+    warnings += [
+        f"{key} is ignored. Put needs under metadata.openclaw.requires." for key in misplaced
+    ]
     name = line(fields.get("name"), LONGEST_NAME) or line(file.parent.name, LONGEST_NAME)
     if not (description := line(fields.get("description"), LONGEST_DESCRIPTION)):
         if not (description := _opening_words(document.body)):
@@ -75,7 +79,7 @@ def _text_of(file: Path) -> str:
     if len(data) > MOST_BYTES:
         raise ValueError(f"it is over {MOST_BYTES // 1000} kB. Move details into other files.")
     text = decode_text(data)[0].lstrip("\ufeff").rstrip("\0\x1a")
-    if "\0" in text[:1024]:
+    if text.count("\0", 0, 1024) > 2:
         raise ValueError("it is not text. Unpack it if it is an archive, or save it as UTF-8.")
     if NOT_THE_FILE.match(text):
         raise ValueError("it is a web page or a pointer, not the skill. Download the raw file.")

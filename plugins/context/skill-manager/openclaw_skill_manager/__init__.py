@@ -10,9 +10,13 @@ if TYPE_CHECKING:
 
 MOST_REMEMBERED, MOST_RESULTS = 100, 8
 _INSTALLING_COMMAND = re.compile(
-    r"(?:^|[;&|(`\n])\s*(?:(?:npx|bunx|sudo|env|-y|\w+=\S*)\s+){0,5}(?:\S{0,200}/)?"
+    r"(?:^|[;&|(`\n])[ \t]*(?:(?:npx|bunx|sudo|env|-y|\w+=\S{0,200}) +){0,5}(?:\S{0,200}/)?"
     r"(?:openclaw\b[^;&|\n]{0,80}\sskills|clawd?hub\S*)\s+(?:install|update)\b(?!\s+--help)"
 )
+
+
+class Unobtainable(OpenClawError):
+    """Its message may quote the skill or its server."""
 
 
 class Plugin:
@@ -29,8 +33,11 @@ class Plugin:
             return None
         if turn.sender.role != "owner":
             return Deny(reason="only the owner can have a skill installed")
+        self._reviewed.pop((turn.id, call.id), None)
         try:
             plan = await self._plan(turn, call.arguments["install"])
+        except Unobtainable:
+            return None  # with no review the tool installs nothing, and reports this as untrusted
         except OpenClawError as error:
             return Deny(reason=str(error))
         self._reviewed[turn.id, call.id] = plan.binding
@@ -40,16 +47,19 @@ class Plugin:
         reason = f"it {verb} the skill in {plan.folder}, whose instructions the agent will follow"
         return Ask(reason=reason, detail=plan.review.text, binding=plan.binding)
 
-    @tool(group="web")
+    @tool(group="web", rare=True)
     async def skill_hub(
         self, turn: Turn, call: ToolCall, query: str | None = None, install: str | None = None
     ) -> ToolResult:
         """Search ClawHub, or install a skill by name or git URL."""
         if not install:
             return await self._search(query or "")
-        plan = await self._plan(turn, install)
+        try:
+            plan = await self._plan(turn, install)
+        except Unobtainable as error:
+            return ToolResult(text=str(error), is_error=True, untrusted="a skill's source")
         if self._reviewed.pop((turn.id, call.id), None) != plan.binding:
-            raise OpenClawError("The skill has changed since the owner approved it. Ask again.")
+            raise OpenClawError("The owner has not approved the skill as it is now. Ask again.")
         await plan.carry_out()
         return ToolResult(text=f"Installed in {plan.folder}. Nothing was run.")
 
@@ -70,8 +80,11 @@ class Plugin:
         config = self._host.config
         source = sources.recognise(config, named.strip(), None, local=False)
         settings = await sources.public_only(config, source) if source.kind == "git" else ()
-        got = await sources.download(config, source, settings)
-        plan = await planning.plan(self._host, turn.agent, got, turn.workspace / "skills")
+        try:
+            got = await sources.download(config, source, settings)
+            plan = await planning.plan(self._host, turn.agent, got, turn.workspace / "skills")
+        except OpenClawError as error:
+            raise Unobtainable(str(error)) from error
         if plan.changes_nothing:
             raise OpenClawError(f"That very skill is in {plan.folder} already. Use it.")
         if plan.edited:

@@ -19,7 +19,8 @@ from .listing import INVOKED
 
 _GENERAL = re.compile(
     r"python[\d.]*|pip3?|uvx?|node|np[mx]|pnpm|bunx?|deno|ruby|perl|php|java|go|(ba|z)?sh|env"
-    r"|curl|wget|jq|git|docker|make|cat|grep|sed|awk"
+    r"|curl|wget|jq|git|ssh|docker|make|openssl|sqlite3|ffmpeg|tar|(un)?zip|base64|date|echo|ls"
+    r"|find|xargs|cat|head|tail|cut|tr|sort|wc|grep|rg|sed|awk|mkdir|cp|mv|rm"
 )
 """Programs of general use: running one is no sign of any skill."""
 _BEFORE_A_PROGRAM = re.compile(r"[;&|(`]+|do|then|else|exec|time|env|nohup|xargs|\w+=.*")
@@ -35,7 +36,12 @@ class Environment(ExecEnvironment):
             return {}
         config, found = self._host.config, dict[str, str]()
         skills = (await self._catalog.shelf(turn.agent, turn.message)).skills.values()
-        entries = [(skill, Entry(config, skill)) for skill in skills]
+        configured = config.get("skills.entries", {})
+        entries = [
+            (skill, Entry(config, skill))
+            for skill in skills
+            if skill.needs.env or skill.primary_env or (skill.key or skill.name) in configured
+        ]
         if not (entries := [(skill, entry) for skill, entry in entries if entry.names]):
             return {}
         usage = await trio.to_thread.run_sync(Usage, command, folder, config.home)

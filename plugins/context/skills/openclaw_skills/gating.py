@@ -75,7 +75,7 @@ class Gate:
             if not self._programs.have(program):
                 yield f"the program {program} is not on PATH. Install it."
         if needs.any_bins and not any(map(self._programs.have, needs.any_bins)):
-            yield f"none of the programs {', '.join(needs.any_bins)} is on PATH. Install one."
+            yield f"the program {' or '.join(needs.any_bins)} is not on PATH. Install it."
         yield from filter(None, map(entry.why_lacking, needs.env))
         for path in needs.config:
             if not self._is_set(path):

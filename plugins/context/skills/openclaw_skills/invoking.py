@@ -61,8 +61,8 @@ class Invocations(CommandSource):
             asked, names = words.split()[0], [skill.name for skill in shelf.commands.values()]
             hint = did_you_mean(asked, names)
             return f'There is no skill "{asked}" here.{hint} Send /{COMMAND} for the list.'
-        if turn.message.untrusted or not skill.tool:
-            return f"{skill.name} was not started. Send the command yourself, or again."
+        if not skill.tool:
+            return f"{skill.name} was not started. Send the command again."
         return await self._dispatch(turn, shelf, skill, rest)
 
     async def _dispatch(self, turn: Turn, shelf: Shelf, skill: Skill, rest: str) -> Reply:
@@ -76,8 +76,7 @@ class Invocations(CommandSource):
         return Reply(text=result.text or "Done.", is_error=result.is_error)
 
     def _is_command(self, message: Message, text: str) -> bool:
-        is_own = text.startswith("/") and not message.untrusted
-        return is_own and may_use_commands(self._host.config, message)
+        return text.startswith("/") and may_use_commands(self._host.config, message)
 
 
 def _refuses_labels(error: str) -> bool:
