@@ -4,7 +4,6 @@ The index has its own place among them, so an emptied one fills again from the s
 """
 
 import itertools
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -20,7 +19,6 @@ from .shelves import OTHERS, OWN, Filed
 FOLDER = "sessions/"
 LONGEST_ENTRY = 20_000
 _ALL = 1_000_000
-_FORWARDED = re.compile(r"^\[Forwarded from ", re.MULTILINE)
 
 
 def completes_words(event: Event) -> bool:
@@ -113,7 +111,7 @@ def _outside_author(message: Message, place: str) -> str:
     if place:
         direct = message.chat.kind == "direct" and message.sender.role != "owner"
         return "a conversation with a guest" if direct else "talk in a group"
-    return message.untrusted or ("a forwarded message" if _FORWARDED.search(message.text) else "")
+    return message.untrusted
 
 
 def _attached(message: Message) -> str:

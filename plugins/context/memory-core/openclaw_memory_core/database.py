@@ -19,7 +19,7 @@ DAMAGE = (apsw.CorruptError, apsw.NotADBError, apsw.SQLError)
 BUSY_MILLISECONDS = 10_000
 _TABLES = f"""
 CREATE TABLE facts (name TEXT PRIMARY KEY, value);
-CREATE TABLE notes (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, problem TEXT) WITHOUT ROWID;
+CREATE TABLE notes (path BLOB PRIMARY KEY, stamp INTEGER, problem TEXT) WITHOUT ROWID;
 CREATE TABLE chunks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,  -- vectors are made and loaded in this order
     path TEXT NOT NULL, shelf TEXT NOT NULL, place TEXT NOT NULL, untrusted TEXT NOT NULL,
@@ -28,6 +28,7 @@ CREATE TABLE chunks (
 );
 CREATE INDEX chunks_by_path ON chunks (path, first);
 CREATE INDEX chunks_by_shelf ON chunks (shelf);
+CREATE TABLE sizes (tag TEXT PRIMARY KEY, chunks INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE vectors (
     id INTEGER PRIMARY KEY REFERENCES chunks ON DELETE CASCADE,
     shelf TEXT NOT NULL, numbers BLOB NOT NULL
@@ -138,5 +139,5 @@ class Database:
 
 
 def _mentions(row: apsw.FTS5ExtensionApi, *_: object) -> int:
-    """For a query of one term and one tag: how often the row has the term."""
-    return row.inst_count - 1
+    """How often the row has what the query looks for, a tag among it."""
+    return row.inst_count

@@ -8,20 +8,20 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-from . import words
+from . import shelves, words
 from .database import Database
 
-MOST_MATCHES = 12_000
+MOST_MATCHES = 6000
 """How many one search reads. The rarest words come first, and they decide the order anyway."""
 SATURATION = 1.2
 
 
 def scores(db: Database, query: str, tags: Sequence[str]) -> dict[int, float]:
     """By chunk id. About 1 for a chunk that has each of the query's words once."""
-    within = f"tags:({' OR '.join(tags)})"
-    total = _count(db, within, -1)
-    terms = {f'text:"{term}"': weight for term, weight in words.terms(query).items()}
-    counts = {term: _count(db, f"{term} AND {within}", MOST_MATCHES + 1) for term in terms}
+    within, tag_mentions = _filter(tags)
+    total = shelves.size(db, tags)
+    terms = {f'"{term}"': weight for term, weight in words.terms(query).items()}
+    counts = {term: _count(db, term + within) for term in terms}
     weights = {term: weight * _rarity(counts[term], total) for term, weight in terms.items()}
     whole, room, common = sum(weights.values()), MOST_MATCHES, []
     found: dict[int, float] = defaultdict(float)
@@ -30,11 +30,13 @@ def scores(db: Database, query: str, tags: Sequence[str]) -> dict[int, float]:
             common.append(term)
             continue
         share = weights[term] / whole * (SATURATION + 1)
-        matches = db.rows("SELECT rowid, mentions(words) FROM words(?)", f"{term} AND {within}")
+        matches = db.rows(
+            "SELECT rowid, mentions(words) - ? FROM words(?)", tag_mentions, term + within
+        )
         for chunk, times in matches:
             found[chunk] += share * times / (times + SATURATION)
     while common:  # these count only together; if they never meet, fewer of them do
-        together = " AND ".join([*common, within])
+        together = f"({' AND '.join(common)}){within}"
         statement = "SELECT rowid FROM words(?) ORDER BY rowid DESC LIMIT ?"
         matches = db.rows(statement, together, MOST_MATCHES)
         share = sum(weights[term] for term in common) / whole
@@ -44,8 +46,22 @@ def scores(db: Database, query: str, tags: Sequence[str]) -> dict[int, float]:
     return dict(found)
 
 
-def _count(db: Database, match: str, most: int) -> int:
-    return int(db.one("SELECT count(*) FROM (SELECT 1 FROM words(?) LIMIT ?)", match, most))
+def _filter(tags: Sequence[str]) -> tuple[str, int]:
+    """What keeps a query within those tags, and how many of a row's mentions it accounts for."""
+
+    def any_of(some: Sequence[str]) -> str:
+        return f"tags:({' OR '.join(map(shelves.token, some))})"
+
+    if shelves.NOTES not in tags:
+        return f" AND {any_of(tags)}", 1
+    # The owner sees most of the index, so it is quicker to name the rest.
+    rest = [shelf for shelf in (shelves.OWN, shelves.OTHERS) if shelf not in tags]
+    return f" NOT {any_of(rest)}" if rest else "", 0
+
+
+def _count(db: Database, match: str) -> int:
+    statement = "SELECT count(*) FROM (SELECT 1 FROM words(?) LIMIT ?)"
+    return int(db.one(statement, match, MOST_MATCHES + 1))
 
 
 def _rarity(count: int, total: int) -> float:

@@ -16,7 +16,7 @@ from .notes import Notes, storable
 from .ranking import Candidate
 
 LONGEST_QUERY = 1000
-CANDIDATES_FOR_EACH = 10
+CANDIDATES_FOR_EACH = 6
 RERANKED = 12
 QUICK_SECONDS, PATIENT_SECONDS = 1, 15
 """How long a model is waited for."""

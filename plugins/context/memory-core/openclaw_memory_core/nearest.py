@@ -17,8 +17,10 @@ FEW = 4
 
 class _Shelf:
     def __init__(self, name: str, width: int) -> None:
-        half_precision = faiss.ScalarQuantizer.QT_fp16
-        flat = faiss.IndexScalarQuantizer(width, half_precision, faiss.METRIC_INNER_PRODUCT)
+        # A byte for each number is enough to pick candidates, which are then compared exactly.
+        one_byte = faiss.ScalarQuantizer.QT_8bit_uniform
+        flat = faiss.IndexScalarQuantizer(width, one_byte, faiss.METRIC_INNER_PRODUCT)
+        flat.train(np.full((2, width), [[-1], [1]], np.float32))
         self._name, self._index, self._last = name, faiss.IndexIDMap(flat), 0
         self.total, self.count = np.zeros(width, np.float32), 0
 
@@ -56,6 +58,7 @@ class Nearest:
 
         Plain cosines would not do: some models give 0.1 for unrelated texts, and others 0.7.
         """
+        faiss.omp_set_num_threads(1)  # with one query, the others would only spin
         if (generation := db.fact("generation")) != self._generation:
             self._generation, self._shelves = generation, {}
         query, found = _unpacked([vector]), _stored(db, also)

@@ -1,15 +1,14 @@
 """Keeps the index in step with the notes, file by file."""
 
-import os
 import time
 from collections import defaultdict
 
 from . import chunks, shelves
 from .database import Database
-from .notes import Notes, Stamp, storable
+from .notes import Notes, storable
 from .shelves import NOTES, Filed
 
-Change = tuple[str, Stamp | None]
+Change = tuple[str, int | None]
 """A note's path, and its stamp unless it is gone."""
 BATCH_SECONDS = 0.2
 CLOCK_TICK = 1
@@ -17,9 +16,12 @@ CLOCK_TICK = 1
 
 
 def changes(db: Database, notes: Notes) -> list[Change]:
-    known = {os.fsdecode(path): stamp for path, stamp in db.rows("SELECT path, stamp FROM notes")}
+    known = {
+        path.decode(errors="surrogateescape"): stamp
+        for path, stamp in db.rows("SELECT path, stamp FROM notes")
+    }
     found = notes.stamps()
-    changed = [(path, stamp) for path, stamp in found.items() if known.get(path) != _spelt(stamp)]
+    changed = [(path, stamp) for path, stamp in found.items() if known.get(path) != stamp]
     return [*changed, *((path, None) for path in known.keys() - found.keys())]
 
 
@@ -35,21 +37,22 @@ def take_some(db: Database, notes: Notes, waiting: list[Change]) -> None:
 
 def problems(db: Database) -> list[str]:
     rows = db.rows("SELECT path, problem FROM notes WHERE problem IS NOT NULL")
-    return [f"{storable(os.fsdecode(path))}: {problem}" for path, problem in rows]
+    return [f"{path.decode(errors='replace')}: {problem}" for path, problem in rows]
 
 
-def _take(db: Database, notes: Notes, path: str, stamp: Stamp | None) -> None:
+def _take(db: Database, notes: Notes, path: str, stamp: int | None) -> None:
+    name = path.encode(errors="surrogateescape")
     if stamp is None:
-        db.rows("DELETE FROM notes WHERE path = ?", os.fsencode(path))
+        db.rows("DELETE FROM notes WHERE path = ?", name)
         return shelves.remove(db, shelves.with_path(db, storable(path)))
     text, problem = "", None
     try:
         text = notes.text(path)
     except OSError as error:
         problem = error.strerror
-    spelt = "" if abs(time.time() - stamp.changed / 1e9) < CLOCK_TICK else _spelt(stamp)
-    db.rows("REPLACE INTO notes VALUES (?, ?, ?)", os.fsencode(path), spelt, problem)
-    return _replace(db, storable(path), text, stamp.modified / 1e9)
+    settled = None if abs(time.time() - stamp / 1e9) < CLOCK_TICK else stamp
+    db.rows("REPLACE INTO notes VALUES (?, ?, ?)", name, settled, problem)
+    return _replace(db, storable(path), text, stamp / 1e9)
 
 
 def _replace(db: Database, path: str, text: str, at: float) -> None:
@@ -67,7 +70,3 @@ def _replace(db: Database, path: str, text: str, at: float) -> None:
             fresh.append(Filed(path, NOTES, "", "", at, *chunk))
     shelves.remove(db, old)
     shelves.add(db, fresh)
-
-
-def _spelt(stamp: Stamp) -> str:
-    return f"{stamp.modified} {stamp.changed} {stamp.size}"

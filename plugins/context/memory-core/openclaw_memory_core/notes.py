@@ -3,9 +3,8 @@
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from openclaw import Config
 from openclaw.files import decode_text
@@ -13,12 +12,6 @@ from openclaw.services import Memory
 
 LARGEST = 16 * 1024 * 1024
 SUFFIXES = (".md", ".markdown")
-
-
-class Stamp(NamedTuple):
-    modified: int
-    changed: int
-    size: int
 
 
 class Notes:
@@ -35,9 +28,9 @@ class Notes:
         """Whether any place for notes does. Unlike the rest, it is quick enough for a task."""
         return any(os.path.lexists(self._workspace / root) for root in self._roots)
 
-    def stamps(self) -> dict[str, Stamp]:
-        """Every note, by its path."""
-        found: dict[str, Stamp] = {}
+    def stamps(self) -> dict[str, int]:
+        """For each note's path, a number that changes when the note does."""
+        found: dict[str, int] = {}
         single_files = set()  # where case is ignored, MEMORY.md is memory.md
         for root in self._roots:
             place = self._workspace / root
@@ -46,7 +39,7 @@ class Notes:
             except OSError:
                 continue
             if stat.S_ISDIR(facts.st_mode):
-                found.update(_walk(str(place), "" if root == "." else f"{root}/"))
+                _walk(str(place), "" if root == "." else f"{root}/", found)
             elif _is_note(os.path.realpath(place)) and facts.st_ino not in single_files:
                 single_files.add(facts.st_ino)
                 found[root] = _stamp(facts)
@@ -81,25 +74,27 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\0", " ")
 
 
-def _walk(folder: str, prefix: str) -> Iterator[tuple[str, Stamp]]:
-    try:
-        with os.scandir(folder) as listing:
-            entries = [entry for entry in listing if not entry.name.startswith(".")]
-    except OSError:
-        return
-    for entry in entries:
-        if entry.is_dir(follow_symlinks=False) and entry.name != "node_modules":
-            yield from _walk(entry.path, f"{prefix}{entry.name}/")
-        elif entry.is_file(follow_symlinks=False) and _is_note(entry.name):
-            try:
-                yield prefix + entry.name, _stamp(entry.stat(follow_symlinks=False))
-            except OSError:
-                continue  # it has just been deleted
+def _walk(folder: str, prefix: str, found: dict[str, int]) -> None:
+    """Every search runs this for every note, so it is kept lean."""
+    with suppress(OSError), ExitStack() as closing:
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        closing.callback(os.close, descriptor)
+        for entry in closing.enter_context(os.scandir(descriptor)):
+            if (name := entry.name)[0] == "." or name == "node_modules":
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                _walk(f"{folder}/{name}", f"{prefix}{name}/", found)
+            elif _is_note(name) and entry.is_file(follow_symlinks=False):
+                try:
+                    found[prefix + name] = _stamp(entry.stat(follow_symlinks=False))
+                except OSError:
+                    continue  # it has just been deleted
 
 
 def _is_note(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
 
 
-def _stamp(facts: os.stat_result) -> Stamp:
-    return Stamp(facts.st_mtime_ns, facts.st_ctime_ns, facts.st_size)
+def _stamp(facts: os.stat_result) -> int:
+    """About the time of its last change, in nanoseconds. Unlike `mtime`, nobody can set it back."""
+    return facts.st_ctime_ns + facts.st_size

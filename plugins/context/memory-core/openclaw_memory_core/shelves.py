@@ -45,11 +45,17 @@ def tags_in(scope: MemoryScope) -> list[str]:
     return list(filter(None, [NOTES if scope.notes else "", *talks[scope.conversations]]))
 
 
+def token(tag: str) -> str:
+    """With a private-use character, which no search term can hold."""
+    return f"\ue000{tag}"
+
+
 def add(db: Database, chunks: Iterable[Filed]) -> None:
     for chunk in chunks:
         marks = ", ".join("?" * len(chunk))
         number = db.one(f"INSERT INTO chunks ({COLUMNS}) VALUES ({marks}) RETURNING id", *chunk)
         db.rows("INSERT INTO words (rowid, text, tags) VALUES (?, ?, ?)", number, *_words(chunk))
+        _tally(db, chunk, 1)
 
 
 def remove(db: Database, chunks: dict[int, Filed]) -> None:
@@ -57,6 +63,7 @@ def remove(db: Database, chunks: dict[int, Filed]) -> None:
         db.rows("DELETE FROM chunks WHERE id = ?", number)
         statement = "INSERT INTO words (words, rowid, text, tags) VALUES ('delete', ?, ?, ?)"
         db.rows(statement, number, *_words(chunk))
+        _tally(db, chunk, -1)
 
 
 def with_ids(db: Database, ids: Iterable[int]) -> dict[int, Filed]:
@@ -67,10 +74,22 @@ def with_path(db: Database, path: str) -> dict[int, Filed]:
     return _where(db, "path = ?", path)
 
 
+def size(db: Database, tags: Iterable[str]) -> int:
+    return sum(db.one("SELECT chunks FROM sizes WHERE tag = ?", tag) or 0 for tag in tags)
+
+
+def _tally(db: Database, chunk: Filed, change: int) -> None:
+    statement = "INSERT INTO sizes VALUES (?1, ?2) ON CONFLICT DO UPDATE SET chunks = chunks + ?2"
+    for tag in filter(None, (chunk.shelf, chunk.place)):
+        db.rows(statement, tag, change)
+
+
 def _where(db: Database, condition: str, value: str) -> dict[int, Filed]:
     rows = db.rows(f"SELECT id, {COLUMNS} FROM chunks WHERE {condition} ORDER BY id", value)
     return {number: Filed(*row) for number, *row in rows}
 
 
 def _words(chunk: Filed) -> tuple[str, str]:
-    return words.indexed(chunk.whole), f"{chunk.shelf} {chunk.place}"
+    return words.indexed(chunk.whole), " ".join(
+        map(token, filter(None, (chunk.shelf, chunk.place)))
+    )
