@@ -28,6 +28,7 @@ class ToolOptions(typing.TypedDict, total=False):
     repeatable: bool
     guest_safe: bool
     confined: bool
+    rare: bool
     timeout: float
     prepare: Callable[[Json], Json]
 

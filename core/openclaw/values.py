@@ -103,7 +103,10 @@ class Message(Value):
     album: str | None = Field(default=None, description="Messages that share it were sent as one.")
     mentioned: bool = Field(default=False, description="It names the bot, or replies to it.")
     vouched: bool = Field(default=False, description="The surface has itself proved `sender.role`.")
-    untrusted: str = Field(default="", description="Its source, if outside text: `a webhook`.")
+    untrusted: str = Field(
+        default="", description="Its source, if outside text: `a webhook`. It runs no command."
+    )
+    quoted_untrusted: str = Field(default="", description="The same for `quoted`.")
     options: Options = Field(default_factory=Options)
     metadata: Json = Field(default_factory=dict, description="Plugins' own facts, by plugin id.")
 
@@ -258,6 +261,7 @@ class Entry(_Content):
     at: float = 0
     turn_id: str = ""
     sender: Sender | None = None
+    untrusted: str = Field(default="", description="That of the message that it holds.")
     notes: tuple[str, ...] = Field(
         default=(), description="Shown to the model before a user's words."
     )
@@ -311,6 +315,7 @@ class Tool(Value):
     repeatable: bool = Field(default=False, description="Safe to run again after a crash.")
     guest_safe: bool = Field(default=False, description="Guests and groups may use it.")
     confined: bool = Field(default=False, description="It stays within `Confinement.walls`.")
+    rare: bool = Field(default=False, description="The model looks its schema up when needed.")
     timeout: float | None = Field(
         default=None, description="Seconds; replaces the `run_tool` deadline."
     )

@@ -76,11 +76,32 @@ async def test_an_unread_tool_rule(claw, serve, probe):
             ({"profile": "full", "allow": ["*"], "deny": [], "alsoAllow": ["x"]}, {}, "main", ""),
             ({"exec": {"security": "full"}, "elevated": {"enabled": False}}, {}, "main", ""),
         ]:
-            claw.set("tools", tools)
+            claw.set("tools", tools | {"toolSearch": False})
             bench.configure("agents.defaults", defaults)
             await bench.running.ask("hello", session=session)
             offered = [tool.name for tool in claw.model.requests[-1].tools]
             assert " ".join(t for t in watched if t not in offered) == withheld, (tools, defaults)
+
+
+async def test_a_rule_in_an_old_or_wrong_place_still_withholds(claw):
+    async with claw.run() as running:
+        for path, value, withheld in [
+            ("routing.agents", {"Main": {"tools": {"deny": ["bash"]}}}, True),
+            ("routing.agents", {"main": {"sandbox": {"mode": "all"}}}, True),
+            ("routing.agents", {"other": {"sandbox": {"mode": "all"}}}, False),
+            ("sandbox", {"mode": "all"}, True),
+            ("sandbox", {"mode": "off"}, False),
+            ("agent.bash", {"security": "deny"}, True),
+            ("agent.bash", {"timeoutSec": 5}, False),
+            ("agent.sandbox", {"mode": "all", "tools": {"deny": ["bash"]}}, True),
+            ("agent.sandbox", {"mode": "off", "tools": {"deny": ["bash"]}}, False),
+        ]:
+            claw.set(path, value)
+            running.host.reload()
+            await running.ask("hello")
+            offered = [tool.name for tool in claw.model.requests[-1].tools]
+            assert ("exec" not in offered) is withheld, (path, value)
+            claw.set(path, {})
 
 
 async def test_one_agents_rule_denies_that_agent_with_the_reason(claw, probe):

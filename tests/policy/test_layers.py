@@ -28,6 +28,11 @@ class More:
         return Context(tools=[Tool(name=n, description=n, parameters={}) for n in names])
 
 
+@pytest.fixture(autouse=True)
+def every_tool_in_the_request(claw):
+    claw.set("plugins.entries.tool-search.enabled", False)
+
+
 async def offered(claw, running, **fields):
     await running.ask("hello", **fields)
     return {tool.name for tool in claw.model.requests[-1].tools} & ALL

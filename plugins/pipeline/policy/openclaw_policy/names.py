@@ -27,11 +27,11 @@ PROFILES = {
     "minimal": ("session_status",),
     "coding": (
         "group:fs", "group:runtime", "group:web", "group:sessions", "group:memory", "automations",
-        "view_image", MCP,
+        "view_image", MCP, "group:tool-search",
     ),
     "messaging": (
         "message", "sessions_list", "sessions_history", "sessions_search", "sessions_send",
-        "session_status", MCP,
+        "session_status", MCP, "group:tool-search",
     ),
 }  # fmt: skip
 OLD_NAMES = {

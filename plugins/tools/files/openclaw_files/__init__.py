@@ -103,7 +103,7 @@ class Plugin:
         """Replace text in a file. Each oldText must match exactly one place."""
         return await self._writer.run(turn, call)
 
-    @tool(group="fs", confined=True, prepare=with_input)
+    @tool(group="fs", confined=True, rare=True, prepare=with_input)
     async def apply_patch(
         self,
         turn: Turn,

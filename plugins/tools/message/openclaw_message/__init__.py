@@ -55,6 +55,7 @@ MESSAGE = Tool(
     name="message",
     description="Send, react to, edit or delete a chat message. Your answer is sent anyway.",
     group="messaging",
+    rare=True,
     repeatable=True,  # a send has the call's id as its key in the outbox
     prepare=_respelt,
     parameters={

@@ -124,7 +124,7 @@ class Plugin:
             )
         return await actions.report(job, advice)
 
-    @tool(group="runtime", confined=True)
+    @tool(group="runtime", confined=True, rare=True)
     async def process(
         self,
         turn: Turn,
