@@ -97,6 +97,7 @@ async def test_long_results_keep_both_ends_and_each_request_begins_with_the_last
 
 
 async def test_history_that_cannot_fit_is_never_sent(small):
+    small.set("plugins.entries.compaction.enabled", False)
     async with small.run() as running:
         assert (await running.ask("a word or two " * 1500)).status == "answered"
         outcome = await running.ask("a word or two " * 2500)
@@ -105,6 +106,8 @@ async def test_history_that_cannot_fit_is_never_sent(small):
 
 
 async def test_another_wrapper_may_shorten_the_history_and_try_again(small):
+    small.set("plugins.entries.compaction.enabled", False)
+
     class Forgetful:
         @hookimpl
         async def call_model(self, request, call_next):

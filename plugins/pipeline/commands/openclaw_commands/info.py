@@ -73,7 +73,9 @@ async def _model_lines(host: Host, turn: Turn) -> list[str]:
         return [f"Model: {error}"]
     lines = ["Model: " + ", then ".join(f"`{one.ref}`" for one in (model, *others))]
     recent = await host.store.entries(turn.session.id, after=turn.session.entries - 20)
-    if used := next((entry.usage.total for entry in reversed(recent) if entry.usage), 0):
+    last = next((entry for entry in reversed(recent) if entry.usage), None)
+    # A summary's usage is what writing it cost.
+    if last and last.role == "assistant" and last.usage and (used := last.usage.total):
         window = f" of {model.context_window:,}" if model.context_window else ""
         lines.append(f"Context: {used:,}{window} tokens")
     return lines

@@ -1,6 +1,6 @@
 """Warns a model that repeats its tool calls, and then ends the turn."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from openclaw import Entry, Host, ModelRequest, ModelResponse, OpenClawError, Turn, hookimpl
 
@@ -20,7 +20,13 @@ async def call_model(
     host: Host,
     call_next: Callable[..., Awaitable[ModelResponse | None]],
 ) -> ModelResponse | None:
-    if request.purpose != "turn" or not (steps := steps_of(request.history, turn.id)):
+    if request.purpose != "turn":
+        return None
+    history: Sequence[Entry] = request.history
+    if any(entry.role == "summary" and entry.turn_id == turn.id for entry in history[:1]):
+        # The steps that a summary stands for count too.
+        history = await host.store.entries(turn.session.id, after=turn.session.entries)
+    if not (steps := steps_of(history, turn.id)):
         return None
     if len(steps) >= (most := host.config.settings("loop-guard")["maxSteps"]):
         raise OpenClawError(

@@ -1,0 +1,61 @@
+"""Estimates sizes in tokens, and shortens text to fit."""
+
+from collections.abc import Iterable
+
+from openclaw import Entry, Image, ModelRequest, Text, ToolCall
+
+IMAGE, FRAMING = 1500, 4
+GAP = "\n[…]\n"
+
+
+def of_text(text: str) -> int:
+    """A quarter for each character, and a half for each further byte that it has in UTF-8."""
+    further = 0 if text.isascii() else len(text.encode(errors="replace")) - len(text)
+    return (len(text) + 2 * further + 3) // 4
+
+
+def of_entry(entry: Entry) -> int:
+    tokens = FRAMING + sum(map(of_text, entry.notes))
+    for block in entry.content:
+        if isinstance(block, Text):
+            tokens += of_text(block.text)
+        elif isinstance(block, ToolCall):
+            tokens += of_text(f"{block.name}{block.arguments}")
+        elif isinstance(block, Image):
+            tokens += IMAGE
+    return tokens
+
+
+def of_history(history: Iterable[Entry]) -> int:
+    return sum(map(of_entry, history))
+
+
+def of_preamble(request: ModelRequest) -> int:
+    """The system prompt and the tools, which no summary makes smaller."""
+    tools = (f"{tool.name}{tool.description}{tool.parameters}" for tool in request.tools)
+    return of_text(request.system) + sum(map(of_text, tools))
+
+
+def of_request(request: ModelRequest) -> int:
+    return of_preamble(request) + of_history(request.history)
+
+
+def as_reported(request: ModelRequest) -> int:
+    """What the provider counted for the last answer, and an estimate of all that came since."""
+    history, estimate = request.history, of_request(request)
+    for at in reversed(range(len(history))):
+        if history[at].role == "assistant" and (usage := history[at].usage):
+            counted = usage.total + of_history(history[at + 1 :])
+            # Some servers report nothing, or leave out what they had cached.
+            return counted if counted >= estimate // 2 else estimate
+    return estimate
+
+
+def clipped(text: str, limit: int) -> str:
+    """Keeps both ends: a question or an error often comes last."""
+    if (tokens := of_text(text)) <= limit:
+        return text
+    half = len(text) * limit // tokens // 2
+    while half and of_text(text[:half] + GAP + text[-half:]) > limit:
+        half = half * 9 // 10
+    return text[:half] + GAP + text[len(text) - half :]
