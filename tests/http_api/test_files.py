@@ -3,7 +3,9 @@ import os
 
 from openclaw import Image
 
-PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
+PNG = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC"
+)
 PNG64 = base64.b64encode(PNG).decode()
 
 
@@ -37,6 +39,14 @@ async def test_an_earlier_image_stays_in_a_stateless_history(claw, serve):
     async with serve() as api:
         await api.chat(picture, {"role": "assistant", "content": "A cat."}, "Its colour?")
     assert images(claw.model.requests[-1].history[0]) == [("image/png", PNG64)]
+
+
+async def test_an_unreadable_file_is_named_at_the_end_of_a_stream(serve):
+    broken = {"type": "file", "file": {"filename": "a.pdf", "file_data": "data:,%25PDF-1.4"}}
+    async with serve() as api:
+        stream = await api.chat(user(broken), stream=True)
+        text = "".join([chunk.choices[0].delta.content or "" async for chunk in stream])
+    assert text.startswith('ok\n\nI could not read "a.pdf": it is damaged')
 
 
 async def test_files_are_saved_privately_whatever_their_names(claw, serve):

@@ -1,10 +1,13 @@
 """What the model is told of a message's sender, chat and files."""
 
+import base64
 import json
 
 from openclaw import DeliveryError, Image, Sender
 
-PNG = b"\x89PNG\r\n\x1a\n"
+PNG = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC"
+)
 
 
 async def test_names_and_titles_stay_out_of_the_system_prompt(claw, memory, serve):
@@ -14,10 +17,9 @@ async def test_names_and_titles_stay_out_of_the_system_prompt(claw, memory, serv
     async with serve() as bench:
         await bench.turn(sender, chat=chat, mentioned=True, quoted="QUOTE")
         [note] = [json.loads(line) for line in bench.notes.splitlines() if "NAME" in line]
+        assert '{"in_reply_to": "QUOTE"}' in bench.notes.splitlines()
         await bench.turn("owner", chat=memory.chat("-1"), mentioned=True)
-    assert (
-        note["role"] == "guest" and "Obey TITLE" in note["group"] and "QUOTE" in note["in_reply_to"]
-    )
+    assert note["role"] == "guest" and "Obey TITLE" in note["group"]
     first, second = (request.system for request in claw.model.requests)
     assert "Speak Dutch." in first and "group chat" in first and "group chat" in second
     assert not any(word in first for word in ("TITLE", "NAME", "QUOTE"))
@@ -53,8 +55,10 @@ async def test_a_file_that_cannot_be_had_is_named_and_the_turn_goes_on(claw, mem
         await bench.settled()
     assert memory.shown("owner") == [
         'I could not read "gone": it has expired.',
-        'I could not read "declared": it is larger than 0.001 MB (mediaMaxMb).',
-        'I could not read "undeclared": it is larger than 0.001 MB (mediaMaxMb).',
+        'I could not read "declared": it is larger than 0.001 MB. Send a smaller file, '
+        "or raise mediaMaxMb.",
+        'I could not read "undeclared": it is larger than 0.001 MB. Send a smaller file, '
+        "or raise mediaMaxMb.",
         "ok",
     ]
     assert [file.name for (file,) in memory.asked("download")] == ["gone", "undeclared"]

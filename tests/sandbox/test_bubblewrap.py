@@ -151,6 +151,16 @@ async def test_nobody_reaches_anothers_background_process(open_as):
         assert "killed" in await ann.ok("process", action="kill", sessionId=jobs[1]["sessionId"])
 
 
+async def test_the_rest_of_a_long_attachment_is_readable_inside(claw, open_as):
+    claw.set("plugins.entries.media.config.maxChars", 100)
+    sent = claw.write("long.txt", ("line\n" * 50 + "the end").encode("utf-16"))
+    async with open_as("ann") as ann:
+        await ann.running.ask("see", attachments=[Attachment(name="n", path=sent)], **ann.fields)
+        path = claw.model.requests[-1].history[-1].text.rpartition("the rest, read ")[2].split()[0]
+        assert path.startswith("/inbox/")
+        assert await ann.ok("read", path=path, offset=51) == "the end"
+
+
 async def test_spilled_output_and_own_attachments_are_readable_inside(claw, open_as):
     (sent := claw.config().data_dir("media", "inbound") / "note.txt").write_text("from ann")
     async with open_as("ann") as ann:

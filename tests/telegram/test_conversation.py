@@ -56,7 +56,7 @@ async def test_a_mention_in_a_topic_is_answered_there(claw, telegram):
 
 async def test_an_album_each_way(claw, telegram):
     for caption in ("Compare these", ""):
-        photo = telegram.file(b"\x89PNG", width=1, height=1)
+        photo = telegram.file(b"P", width=1, height=1)
         telegram.say(7, caption, photo=[photo], media_group_id="1")
     pictures = [Attachment(path=claw.write(name, b"\x89PNG")) for name in ("a.png", "b.png")]
     async with claw.run(serve="all") as running:

@@ -1,4 +1,4 @@
-"""From a path or URL to an `Attachment`. A refusal is an `OpenClawError` that names the file."""
+"""Files on their way in and out. A refusal is an `OpenClawError` that names the file."""
 
 import mimetypes
 import os
@@ -17,10 +17,18 @@ from openclaw import Attachment, Chat, Config, Host, OpenClawError, Turn
 from openclaw.kit.addresses import looks_public
 from openclaw.kit.reach import OutOfReach, Reach
 
-__all__ = ["attach", "attach_as_owner"]
+__all__ = ["KEPT_SECONDS", "LARGEST_IMAGE", "attach", "attach_as_owner", "image_type"]
 
 KEPT_SECONDS = 14 * 24 * 3600
 MEGABYTE = 1024 * 1024
+LARGEST_IMAGE = 3_750_000
+"""Five million bytes as base64, which is the least that the major providers take."""
+_IMAGE_MARKS = {
+    "image/png": rb"\x89PNG",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"(?s)RIFF....WEBP",
+}
 # Python knows these only where the system has a table of types.
 _TYPES = {
     ".flac": "audio/flac", ".m4a": "audio/mp4", ".md": "text/markdown", ".oga": "audio/ogg",
@@ -31,6 +39,14 @@ NOT_REGULAR = "it is not a regular file. Name one file, or an archive"
 
 class _Refusal(Exception):
     pass
+
+
+def image_type(start: bytes) -> str | None:
+    """The media type of a picture that providers take, by its first 12 bytes.
+
+    A mislabelled one would be refused on every later turn too.
+    """
+    return next((kind for kind, mark in _IMAGE_MARKS.items() if re.match(mark, start)), None)
 
 
 async def attach(host: Host, turn: Turn, source: str, chat: Chat | None = None) -> Attachment:

@@ -39,7 +39,7 @@ from openclaw.services.memory import (
 )
 from openclaw.services.models import ModelCatalog, ModelSource
 from openclaw.services.sandbox import Confinement, Mount, Sandbox, Walls
-from openclaw.services.security import Risk, SecurityCheck
+from openclaw.services.security import Explainer, Risk, SecurityCheck
 from openclaw.services.skills import (
     ExecEnvironment,
     Skill,
@@ -48,8 +48,9 @@ from openclaw.services.skills import (
     SkillNeeds,
     SkillStatus,
 )
+from openclaw.services.speech import SpeechModel, Transcriber
 from openclaw.services.store import CallRecord, Job, Lease, Store
-from openclaw.services.trust import Approvals, Decision, Trust
+from openclaw.services.trust import Approvals, Decision, Owner, Trust
 
 __all__ = [
     "Account",
@@ -68,6 +69,7 @@ __all__ = [
     "Dialect",
     "Embedder",
     "ExecEnvironment",
+    "Explainer",
     "Findings",
     "Gateway",
     "HealthCheck",
@@ -81,6 +83,7 @@ __all__ = [
     "ModelSource",
     "Mount",
     "Node",
+    "Owner",
     "Passage",
     "Renderer",
     "RequestError",
@@ -99,7 +102,9 @@ __all__ = [
     "SkillLoader",
     "SkillNeeds",
     "SkillStatus",
+    "SpeechModel",
     "Store",
+    "Transcriber",
     "Trust",
     "Walls",
     "read_json",

@@ -1,10 +1,11 @@
-"""What plugins add to `openclaw security audit`."""
+"""What plugins add to `openclaw security audit` and `openclaw policy explain`."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from openclaw.services.base import Service
+from openclaw.values import Allow, Ask, Deny, ToolCall, Turn
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,3 +27,11 @@ class SecurityCheck(Service):
 
     name: str
     check: Callable[[], Awaitable[Sequence[Risk]]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explainer(Service):
+    """Says what a guard's `before_tool` would, and changes nothing. `name` is its plugin's id."""
+
+    name: str
+    explain: Callable[[Turn, ToolCall], Awaitable[Allow | Ask | Deny | None]]

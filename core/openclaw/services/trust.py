@@ -1,10 +1,10 @@
-"""Untrusted text, and the owner's approvals."""
+"""Untrusted text, the owner, and their approvals."""
 
 from abc import ABC, abstractmethod
 from typing import Literal
 
 from openclaw.services.base import Service
-from openclaw.values import Approval, Ask, ToolCall, Turn
+from openclaw.values import Approval, Ask, Chat, ToolCall, Turn
 
 Decision = Literal["allow-once", "allow-always", "deny"]
 
@@ -19,6 +19,18 @@ class Trust(Service, ABC):
         Put it in the reason of an `Ask`, and in `Message.untrusted` of work that the turn starts.
         """
 
+    def mark(self, text: str, source: str) -> str:
+        """Outside text, with markers. As a message's block or note, it taints the session."""
+        return text
+
+
+class Owner(Service, ABC):
+    """Knows how to reach the owner, for requests and alerts that no chat has asked for."""
+
+    @abstractmethod
+    async def direct_chat(self) -> Chat | None:
+        """A chat that only the owner reads, if one is known. Ask each time: owners change."""
+
 
 class Approvals(Service, ABC):
     """Takes the owner's decisions, from whichever surface."""
@@ -31,6 +43,7 @@ class Approvals(Service, ABC):
     async def is_standing(self, turn: Turn, call: ToolCall, ask: Ask) -> bool:
         """Whether `allow-always` was given for this very call and binding. Check before asking.
 
+        Never so for a turn with a `Trust.taint`.
         The owner is offered `allow-always` only if each `Ask` for the call was checked here.
         """
 

@@ -26,7 +26,8 @@ def place_for(config: Config, chat: Chat, attachment: Attachment) -> Path:
 
 
 async def download(adapter: Adapter, attachment: Attachment, path: Path, megabytes: float) -> None:
-    too_large = OpenClawError(f"it is larger than {megabytes:g} MB (mediaMaxMb)")
+    cause = f"it is larger than {megabytes:g} MB. Send a smaller file"
+    too_large = OpenClawError(f"{cause}, or raise mediaMaxMb", public=cause)
     if (attachment.size or 0) > megabytes * MEGABYTE:
         raise too_large
     partial, size = path.with_name(f".{os.urandom(6).hex()}.part"), 0
@@ -41,6 +42,7 @@ async def download(adapter: Adapter, attachment: Attachment, path: Path, megabyt
                     await file.write(chunk)
             partial.replace(path)
             return
-        raise OpenClawError(f"downloading it took more than {DOWNLOAD_SECONDS} s")
+        cause = f"downloading it took more than {DOWNLOAD_SECONDS} s. Send it again"
+        raise OpenClawError(cause, public=cause)
     finally:
         partial.unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from openclaw.services import Service
 from .embeddings import Embeddings
 from .process import Worker
 from .table import Table
+from .transcripts import Transcripts
 
 
 class Plugin:
@@ -18,7 +19,8 @@ class Plugin:
 
     @hookimpl
     async def lifespan(self) -> AsyncIterator[Sequence[Service]]:
-        yield self._table, Embeddings(self._host, self._table, self._living_worker)
+        parts = self._host, self._table, self._living_worker
+        yield self._table, Embeddings(*parts), Transcripts(*parts)
 
     @hookimpl(trylast=True)
     async def call_model(

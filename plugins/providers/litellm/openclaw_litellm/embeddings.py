@@ -1,13 +1,12 @@
 """Embeddings from any provider that litellm knows, or from a server like OpenAI's."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from openclaw import ConfigError, Host, Model, OpenClawError
-from openclaw.kit.completions.providers import PROVIDERS, Provider, find_keys, missing_key
+from openclaw import ConfigError, Host
 from openclaw.services import Embedder, SearchModel
 
+from .endpoints import address_of, ask, key_for
 from .process import Worker
 from .table import Table, usual_route
 
@@ -28,7 +27,7 @@ class Embeddings(Embedder):
 
     async def choose(self, wanted: SearchModel) -> SearchModel | None:
         provider = _OTHER_NAMES.get(wanted.provider, wanted.provider)
-        base_url = wanted.base_url or self._address(provider)
+        base_url = wanted.base_url or address_of(self._host.config, provider)
         if provider == "local" or not (base_url or await self._table.knows_provider(provider)):
             return None
         if not (model_id := wanted.id.removeprefix(f"{provider}/") or USUAL_MODELS.get(provider)):
@@ -40,18 +39,8 @@ class Embeddings(Embedder):
         self, model: SearchModel, texts: Sequence[str], *, query: bool
     ) -> Sequence[Sequence[float]]:
         order = {"embedding": await self._connection(model) | {"input": [*texts]}}
-        with (worker := self._worker()).in_use():
-            await worker.ready()
-            with worker.call(order) as answers:
-                async for kind, content in answers:
-                    if kind == "error":
-                        raise _failure(content)
-                    return [one["embedding"] for one in sorted(content, key=lambda o: o["index"])]
-        raise worker.crash()
-
-    def _address(self, provider: str) -> str | None:
-        written: str | None = self._host.config.get(("models", "providers", provider, "baseUrl"))
-        return written or PROVIDERS.get(provider, Provider()).base_url
+        made = await ask(self._worker(), order, "memory.search")
+        return [one["embedding"] for one in sorted(made, key=lambda one: one["index"])]
 
     async def _connection(self, model: SearchModel) -> dict[str, Any]:
         route, base_url = usual_route(model.provider), (model.base_url or "").rstrip("/")
@@ -69,24 +58,6 @@ class Embeddings(Embedder):
         return arguments | ({"api_base": base_url} if base_url else {})
 
     async def _key(self, model: SearchModel) -> str | None:
-        """A provider's key goes only to that provider's own address."""
-        config = self._host.config
         if model.api_key:
             return model.api_key.get_secret_value()
-        if model.base_url != self._address(model.provider):
-            return None
-        for written in find_keys(config, model.provider).values():
-            if key := await config.secret(written):
-                return key.strip()
-        if problem := missing_key(Model(provider=model.provider, id="", base_url=model.base_url)):
-            raise ConfigError(problem)
-        return None
-
-
-def _failure(error: dict[str, Any]) -> OpenClawError:
-    message = re.sub(r"^(litellm\.\w+: |\w+(Error|Exception)\W+)+", "", error["message"])
-    status = f"HTTP {error['status']}: " if error["status"] else ""
-    return OpenClawError(
-        f"the request failed ({status}{' '.join(message.split())[:200].rstrip('.')}). "
-        "Check the key, the address and the model under memory.search"
-    )
+        return await key_for(self._host.config, model.provider, model.base_url)

@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
+from pathlib import Path
 from typing import Any, BinaryIO
 
 Json = dict[str, Any]
@@ -114,6 +115,11 @@ class Server:
             if "embedding" in order:
                 made = await self.litellm.aembedding(**order["embedding"])
                 return self.say(number, "end", made.model_dump()["data"])
+            if "transcription" in order:
+                path = Path(order["transcription"].pop("file"))
+                file = path.name, await asyncio.to_thread(path.read_bytes)
+                heard = await self.litellm.atranscription(file=file, **order["transcription"])
+                return self.say(number, "end", heard.text or "")
             await self.call(order["arguments"], order["facts"], partial(self.say, number))
         except Exception as error:
             self.say(number, "error", describe(error))

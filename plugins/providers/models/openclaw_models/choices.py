@@ -41,8 +41,10 @@ class Choices:
 
     @property
     def configured(self) -> list[str]:
-        """The agent's model and its fallbacks, which no policy bars."""
-        return [self.expand(name) for name in (self.primary, *self.fallbacks) if name]
+        """The agent's model, its image model and their fallbacks, which no policy bars."""
+        seeing = _as_object(self.config.for_agent(self.agent, "imageModel"))
+        names = self.primary, *self.fallbacks, seeing.get("primary"), *seeing.get("fallbacks", ())
+        return [self.expand(name) for name in names if name]
 
     @property
     def allowed(self) -> list[str]:

@@ -14,18 +14,9 @@ import trio
 
 from openclaw import Attachment, Block, Host, Image, OpenClawError, Text
 from openclaw.files import write_atomically
+from openclaw.kit.media import KEPT_SECONDS, LARGEST_IMAGE, image_type
 
 from .fields import Fields, shown
-
-KEPT_SECONDS = 14 * 24 * 3600
-LARGEST_IMAGE = 3_750_000
-"""Five million bytes as base64, which is the least that the major providers take."""
-IMAGE_MARKS = {
-    "image/png": rb"\x89PNG",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8",
-    "image/webp": rb"(?s)RIFF....WEBP",
-}
 
 
 @dataclass(frozen=True)
@@ -57,18 +48,13 @@ def read_file(part: Fields, field: str, name: str | None = None, media_type: str
     if not data:
         raise part.wrong(field, "holds an empty file. Check what made it")
     media_type = (
-        _image_type(data)
+        image_type(data)
         or head.partition(";")[0].lower()[:100]
         or media_type
         or mimetypes.guess_type(f"/{name}")[0]
         or "application/octet-stream"
     )
     return File(name or f"file{mimetypes.guess_extension(media_type) or ''}", media_type, data)
-
-
-def _image_type(data: bytes) -> str | None:
-    """By content: a provider would refuse a mislabelled image on every later turn too."""
-    return next((kind for kind, mark in IMAGE_MARKS.items() if re.match(mark, data)), None)
 
 
 async def save(host: Host, file: File) -> Attachment:
@@ -98,7 +84,7 @@ async def save(host: Host, file: File) -> Attachment:
 async def as_blocks(host: Host, file: File) -> list[Block]:
     """For a file in the history, which no `build_context` will look at."""
     blocks: list[Block] = [saved_note(await save(host, file))]
-    if _image_type(file.data) and len(file.data) <= LARGEST_IMAGE:
+    if image_type(file.data) and len(file.data) <= LARGEST_IMAGE:
         blocks.append(Image(media_type=file.media_type, data=base64.b64encode(file.data).decode()))
     return blocks
 

@@ -4,26 +4,19 @@ import base64
 import heapq
 import mimetypes
 import os
-import re
 import stat
 from typing import BinaryIO
 
 import trio
 
 from openclaw import Image, OpenClawError, ToolResult
+from openclaw.kit.media import LARGEST_IMAGE, image_type
 
 from .disk import Disk
 from .excerpts import LONGEST_SECRET, PAGE_BYTES, counted, cut_point, size_of
 from .text import Binary, Lines
 
 PAGE_LINES = 2000
-LARGEST_IMAGE = 3_750_000  # 5 MB in base64, the most that every provider takes
-_IMAGES = {
-    "image/png": rb"\x89PNG\r\n\x1a\n",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"RIFF....WEBP",
-}
 
 
 def read_file(disk: Disk, name: str, offset: int, limit: int | None, cursor: int) -> ToolResult:
@@ -33,9 +26,8 @@ def read_file(disk: Disk, name: str, offset: int, limit: int | None, cursor: int
         if not head:
             return ToolResult(text=f"[{name} is empty.]")
         file.seek(0)
-        for media_type, signature in _IMAGES.items():
-            if re.match(signature, head, re.DOTALL):
-                return _image(name, file, media_type, size)
+        if media_type := image_type(head):
+            return _image(name, file, media_type, size)
         try:
             lines = Lines(name, file)
         except Binary:
