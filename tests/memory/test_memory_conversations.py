@@ -128,7 +128,7 @@ async def test_outside_words_stay_marked_and_are_never_recalled(claw, search, gu
         await running.ask("walrus by guest", **guest("ann"))
         await running.ask("walrus by owner in group", chat=group, mentioned=True)
         await running.ask("walrus by webhook", session="hook", untrusted="a webhook")
-        await running.ask("[Forwarded from Bob]\nwalrus by forward", session="forward")
+        await running.ask("walrus by forward", session="forward", untrusted="a forwarded message")
         claw.model.script = [calls("browse"), "walrus by page"]
         await running.ask("walrus by owner", session="web")
         hits = (await search(running, "walrus", maxResults=9)).details["results"]

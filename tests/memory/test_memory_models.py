@@ -144,16 +144,14 @@ async def test_a_folder_that_is_no_usable_model_is_named(claw, index):
 
 @pytest.mark.opt_in
 async def test_the_real_local_models(claw, index, paths):
+    claw.write("memory/trip.md", "Flight to Lisbon leaves on Friday at 9.")
     claw.env |= {"HF_HOME": str(Path.home() / ".cache/huggingface")}
     claw.env |= {name: value for name, value in os.environ.items() if name.startswith("HF_")}
-    for model, query in [
-        ("", "Where did I leave my automobile?"),
-        ("multilingual", "汽车停在哪里"),
-    ]:
+    for model, query in [("", "plane to Portugal"), ("multilingual", "去葡萄牙的飞机")]:
         claw.set("memory.search", {"provider": "local", "model": model})
         async with claw.run() as running:
             await index(running)
-            assert await paths(running, query) == ["memory/garage.md"]
+            assert await paths(running, query) == ["memory/trip.md"]
             assert await paths(running, "quarterly tax deadline") == []
             [reranker] = running.host.services(Reranker)
             chosen = await reranker.choose(SearchModel(provider="local"))
