@@ -155,3 +155,9 @@ async def test_a_store_of_format_1_opens_whole_and_its_work_goes_on(claw, sqlite
         ("text of second", True), ("text of third", False), *[("ok", False)] * 3,
     ]  # fmt: skip
     assert any("Outcome unknown" in str(request.history) for request in claw.model.requests)
+
+
+async def test_a_state_folder_that_cannot_be_written_is_explained(claw, sqlite):
+    (claw.config().data_dir() / "workers").touch()  # root may write anywhere, so block it otherwise
+    said = await refusal(sqlite)
+    assert f"Cannot write {claw.state}" in said and "Check its free space and mode" in said

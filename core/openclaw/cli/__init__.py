@@ -4,7 +4,9 @@ import functools
 import json
 import os
 import re
+import sys
 from collections.abc import Awaitable, Callable
+from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 import click
@@ -83,8 +85,11 @@ def with_host(command: Callable[Concatenate["Host", P], Awaitable[None]]) -> Cal
         from openclaw.host import Host
 
         async def main() -> None:
-            async with Host.open(load_config(), serve=None) as host:
-                await command(host, *args, **kwargs)
+            output = sys.stdout
+            with redirect_stdout(sys.stderr):  # a plugin may print as it starts or stops
+                async with Host.open(load_config(), serve=None) as host:
+                    with redirect_stdout(output):
+                        await command(host, *args, **kwargs)
 
         trio.run(main)
 

@@ -6,6 +6,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from importlib import import_module
 from typing import Any, NoReturn, cast
 
@@ -69,7 +70,8 @@ class Commands(click.Group):
         try:
             if found.error:
                 raise OpenClawError(found.error)
-            return cast(click.Command, getattr(import_plugin(found, module), name))
+            with redirect_stdout(sys.stderr):  # a plugin may print
+                return cast(click.Command, getattr(import_plugin(found, module), name))
         except Exception as error:
             raise OpenClawError(
                 f"{whose}, which cannot load: {describe(error)}. Run: openclaw plugins doctor"
@@ -98,11 +100,25 @@ def openclaw(profile: str | None, dev: bool) -> None:
 
 
 class _Stderr(logging.Handler):
+    _last = ""
+
     def emit(self, record: logging.LogRecord) -> None:
         line = f"{record.levelname.lower()}: {self.format(record)}"
+        if line == self._last:  # each retry of a send would say it again
+            return
+        self._last = line
         context = click.get_current_context(silent=True)
         config = context.meta.get("openclaw.config") if context else None
         click.echo(printable(config.redact(line) if config else line), err=True)
+
+
+def _prepare_streams() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed, so the next file opened would take its number
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
+    output: Any = sys.stdout
+    output.reconfigure(encoding="utf-8" if "--json" in sys.argv else None, errors="replace")
+    cast(Any, sys.stderr).reconfigure(errors="replace")
 
 
 def main() -> NoReturn:
@@ -111,9 +127,7 @@ def main() -> NoReturn:
     log.addHandler(_Stderr(logging.DEBUG if debug else logging.WARNING))
     log.setLevel(logging.DEBUG if debug else logging.INFO)
     log.propagate = False
-    stream: Any
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")
+    _prepare_streams()
     contexts: list[click.Context] = []
     try:
         code = openclaw.main(prog_name="openclaw", standalone_mode=False, obj=contexts)

@@ -6,7 +6,7 @@ from contextlib import closing
 from openclaw import Host, hookimpl
 from openclaw.services import Store
 
-from .database import connect
+from .database import connect, explained
 from .inbox import Inbox
 from .outbox import Outbox
 from .presence import Presence
@@ -20,6 +20,9 @@ class SqliteStore(Inbox, Turns, Outbox, Records, Store):
 
 @hookimpl
 async def lifespan(host: Host) -> AsyncIterator[Store]:
-    with closing(Presence(host.config.data_dir("workers"))) as presence:
-        async with connect(host.config.data_dir() / "store.sqlite") as connection:
-            yield SqliteStore(connection, presence, host.now)
+    with explained(host.config.state_dir):
+        path = host.config.data_dir() / "store.sqlite"
+        presence = Presence(host.config.data_dir("workers"))
+    with closing(presence):
+        async with connect(path) as connection:
+            yield SqliteStore(path, connection, presence, host.now)

@@ -28,12 +28,14 @@ T = TypeVar("T")
 
 @asynccontextmanager
 async def connect(path: Path) -> AsyncIterator[Any]:
-    with _explained(path):
+    with explained(path):
         if not path.exists():
             path.touch(mode=0o600)  # SQLite gives its other files the same mode
-        connection = await apsw.Connection.as_async(str(path))
+        # A plain name would be encoded as UTF-8, whatever the locale has made of the path.
+        flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI
+        connection = await apsw.Connection.as_async(path.absolute().as_uri(), flags=flags)
     try:
-        with _explained(path):
+        with explained(path):
             await connection.async_run(_prepare, connection, path)
         yield connection
     finally:
@@ -80,7 +82,7 @@ def _transaction(connection: Any, mode: str) -> Iterator[None]:
 
 
 @contextmanager
-def _explained(path: Path | str) -> Iterator[None]:
+def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except (apsw.CorruptError, apsw.NotADBError) as error:
@@ -104,7 +106,7 @@ def _operation(
     @functools.wraps(method)
     async def operation(self: D, /, *args: P.args, **kwargs: P.kwargs) -> T:
         def transaction() -> T:
-            with _explained(self.connection.filename), _transaction(self.connection, mode):
+            with explained(self.path), _transaction(self.connection, mode):
                 return method(self, *args, **kwargs)
 
         await trio.lowlevel.checkpoint_if_cancelled()
@@ -147,8 +149,10 @@ def _bound(values: tuple[Any, ...]) -> list[Any]:
 
 
 class Database:
-    def __init__(self, connection: Any, presence: Presence, now: Callable[[], float]) -> None:
-        self.connection, self.presence, self.now = connection, presence, now
+    def __init__(
+        self, path: Path, connection: Any, presence: Presence, now: Callable[[], float]
+    ) -> None:
+        self.path, self.connection, self.presence, self.now = path, connection, presence, now
         self.channels: Collection[str] | None = ()
 
     def rows(self, sql: str, *values: Any) -> list[Row]:

@@ -131,7 +131,12 @@ async def export(
     render = formats.as_markdown if form == "markdown" else formats.as_jsonl
     text = render(session, entries)
     if output is None or str(output) == "-":
-        _print(formats.as_data(session, entries), text.removesuffix("\n"))
+        whole = (
+            formats.json_text(formats.as_data(session, entries), 2)
+            if wants_json()
+            else printable(text)
+        )
+        click.echo(whole.removesuffix("\n").encode())  # UTF-8 like the file, in any locale
         return
     _write(output, printable(text), force)
     facts = {"key": session.key, "path": str(output.absolute()), "format": form}
