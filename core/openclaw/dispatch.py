@@ -14,7 +14,7 @@ import pluggy
 import trio
 from pydantic import ValidationError
 
-from openclaw.errors import LeaseLost, OpenClawError, describe
+from openclaw.errors import LeaseLost, OpenClawError, describe, mend_or_disable
 from openclaw.hookspecs import SPECS, Hooks, Spec
 from openclaw.manifest import GUARD_HOOKS
 from openclaw.values import (
@@ -47,8 +47,7 @@ class HookFailure(OpenClawError):
     """An implementation crashed, hung, or returned the wrong kind of thing."""
 
     def __init__(self, plugin: str, hook: str, what: str) -> None:
-        remedy = f"Mend it, or run: openclaw plugins disable {plugin}"
-        super().__init__(f'Plugin "{plugin}" failed in {hook} ({what}). {remedy}')
+        super().__init__(f'Plugin "{plugin}" failed in {hook} ({what}). {mend_or_disable(plugin)}')
 
 
 def owner(impl: pluggy.HookImpl) -> str:

@@ -1,5 +1,7 @@
 """Failures that a person is meant to read."""
 
+import re
+import shlex
 from typing import Literal
 
 ModelFailure = Literal[
@@ -68,7 +70,13 @@ def describe(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     text = " ".join(str(error).split())
+    if isinstance(error, RuntimeError) and re.search("no (running|current) event loop", text):
+        text += "; async code runs on trio here, so call asyncio.run() from a plain `def`"
     return text if isinstance(error, OpenClawError) else f"{type(error).__name__}: {text}"
+
+
+def mend_or_disable(plugin: str) -> str:
+    return f"Mend it, or run: openclaw plugins disable {shlex.quote(plugin)}"
 
 
 def did_you_mean(word: str, known: "list[str]") -> str:

@@ -145,7 +145,11 @@ class Host:
             raise OpenClawError(
                 f'No plugin "{chosen}" offers a {name}. Correct plugins.slots.{slot}.'
             )
-        raise OpenClawError(f"No enabled plugin offers a {name}. See: openclaw plugins list")
+        remedy = "See: openclaw plugins list"
+        for other in reversed(self.config.plugins):
+            if not other.enabled and name in other.manifest.get("services", ()):
+                remedy = f"Run: openclaw plugins enable {other.id}"
+        raise OpenClawError(f"No enabled plugin offers a {name}. {remedy}")
 
     @property
     def store(self) -> Store:

@@ -15,8 +15,8 @@ import trio
 
 from openclaw import loading
 from openclaw.discovery import is_needed
-from openclaw.dispatch import call_anywhere, owner, takes
-from openclaw.errors import ConfigError, OpenClawError, describe
+from openclaw.dispatch import call_anywhere, owner, sole, takes
+from openclaw.errors import ConfigError, OpenClawError, describe, mend_or_disable
 from openclaw.manifest import GUARD_HOOKS, Found
 from openclaw.services import Service
 
@@ -36,6 +36,8 @@ class Plugins:
         found = [*given, *(one for one in own if one.id not in extra)]
         self.found = {one.id: one for one in found if one.enabled}
         self.failed: dict[str, str] = {}
+        self._blameless: set[str] = set()
+        """Those whose reason has its own remedy: a setting to correct, or a store to restore."""
         self.services: dict[str, list[Service]] = {name: [] for name in self.found}
         self._stops: list[tuple[trio.Event, trio.CancelScope, trio.Event]] = []
 
@@ -45,8 +47,9 @@ class Plugins:
             if problem.level == "error" and problem.plugin is None:
                 raise ConfigError(f"{problem.message} Correct it in {config.path}.")
             if problem.level == "error" and problem.plugin in self.found:
-                found = self.found[problem.plugin]
-                found.error = found.error or f"{problem.message} Correct it in {config.path}"
+                if not (found := self.found[problem.plugin]).error:
+                    found.error = f"{problem.message} Correct it in {config.path}"
+                    self._blameless.add(found.id)
             elif problem.level == "warning":
                 log.warning("%s", problem.message)
         for agent in config.agents:
@@ -108,7 +111,10 @@ class Plugins:
             if stop.is_set():
                 log.warning('Plugin "%s" did not stop cleanly: %s', plugin, describe(error))
             else:
-                self.set_aside(plugin, _explain(error, self.found[plugin]))
+                found = self.found[plugin]
+                if isinstance(sole(error), OpenClawError) and _own_frames(error, found):
+                    self._blameless.add(plugin)
+                self.set_aside(plugin, _explain(error, found))
             if not started:
                 task_status.started()
             elif not stop.is_set():
@@ -127,23 +133,24 @@ class Plugins:
         guards = (getattr(manager.hook, hook) for hook in GUARD_HOOKS)
         if any(owner(impl) == plugin for hook in guards for impl in hook.get_hookimpls()):
             self.found[plugin].manifest["guard"] = True
-        self.failed[plugin] = reason = self._host.config.redact(reason).rstrip(".")
+        self.failed[plugin] = self._host.config.redact(reason).rstrip(".")
         self.services[plugin] = []
         loading.unregister(manager, plugin)
         if not (self.found[plugin].guard and self._host.serving is not None):
-            log.warning(
-                'Plugin "%s" is set aside: %s. Mend it, or run: openclaw plugins disable %s',
-                plugin,
-                reason,
-                plugin,
-            )
+            log.warning('Plugin "%s" is set aside: %s', plugin, self.complaint(plugin))
+
+    def complaint(self, plugin: str, consequence: str = "") -> str:
+        """Why it was set aside, and the remedy."""
+        reason = self.failed[plugin]
+        remedy = "" if plugin in self._blameless else mend_or_disable(plugin)
+        return " ".join(filter(None, [reason + "." * (reason[-1:] != "?"), consequence, remedy]))
 
     def require_guards(self) -> None:
-        for plugin, reason in self.failed.items():
+        for plugin in self.failed:
             if self.found[plugin].guard and self._host.serving is not None:
                 raise OpenClawError(
-                    f'Nothing can run, because the guard "{plugin}" is broken: {reason}. '
-                    f"Mend it, or run: openclaw plugins disable {plugin}"
+                    f'Nothing can run, because the guard "{plugin}" is broken: '
+                    + self.complaint(plugin)
                 )
 
     @property
@@ -151,12 +158,16 @@ class Plugins:
         return float(self._host.config.settings("core")["loadTimeoutSeconds"])
 
 
+def _own_frames(error: BaseException, found: Found) -> list[traceback.FrameSummary]:
+    frames = traceback.extract_tb(error.__traceback__)
+    return [f for f in frames if found.location and Path(f.filename).is_relative_to(found.location)]
+
+
 def _explain(error: BaseException, found: Found) -> str:
     """The error, and the last line of the plugin's own that led to it."""
     if isinstance(error, pluggy.PluginValidationError):
         return " ".join(str(error).split())
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [f for f in frames if found.location and Path(f.filename).is_relative_to(found.location)]
+    own = _own_frames(error, found)
     located = own and not isinstance(error, OpenClawError)
     place = f" ({own[-1].filename}:{own[-1].lineno})" if located else ""
     lacking = isinstance(error, ModuleNotFoundError)

@@ -7,7 +7,7 @@ import sys
 import threading
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -78,8 +78,20 @@ def register(
             raise OpenClawError(f"{hook} uses wrapper=True; take a `call_next` argument instead")
         if hook == "lifespan" and not inspect.isasyncgenfunction(function):
             raise OpenClawError("lifespan must be an `async def` that yields once")
+        if hook in names:
+            _check_arguments(function, hook, getattr(manager.hook, hook).spec.argnames)
     for number, holder in enumerate([*holders, *([FunctionTools(functions)] if functions else [])]):
         manager.register(holder, f"{found.id}/{number}")
+
+
+def _check_arguments(function: Any, hook: str, offered: Sequence[str]) -> None:
+    for name, parameter in inspect.signature(function).parameters.items():
+        required = parameter.default is parameter.empty
+        if required and parameter.kind is parameter.POSITIONAL_OR_KEYWORD and name not in offered:
+            raise OpenClawError(
+                f'{hook} has no argument "{name}"; it may take {", ".join(offered)}.'
+                + did_you_mean(name, list(offered))
+            )
 
 
 def unregister(manager: "pluggy.PluginManager", plugin: str) -> None:

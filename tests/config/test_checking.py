@@ -117,3 +117,9 @@ async def test_an_invalid_live_edit_leaves_the_running_config(claw, broken):
         with pytest.raises(ConfigError):
             running.host.reload()
         assert running.host.config.get("agents.defaults.timeoutSeconds") == 7
+
+
+@pytest.mark.parametrize(("port", "rule"), [(99999, "at most 65535"), (-1, "at least")])
+def test_a_limit_is_said_in_words(load, port, rule):
+    [error] = said(load(f"{{gateway: {{port: {port}}}}}"), "error")
+    assert f"gateway.port must be {rule}" in error

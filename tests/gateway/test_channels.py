@@ -89,3 +89,14 @@ async def test_a_failed_channel_or_plugin_shows_in_health(claw, serve, pigeon):
         ]
         good = next(account for account in accounts if account["accountId"] == "good")
         assert good["probe"] == {"ok": True, "identity": "Percy"}
+
+
+async def test_health_tells_of_a_channel_that_nothing_runs(claw, serve, pigeon):
+    claw.set("plugins.entries.channels.enabled", False)
+    async with serve(pigeon) as served, connect(claw.config()) as client:
+        [problem] = [
+            p for p in (await client.call("health"))["problems"] if p["name"] == "channels"
+        ]
+        assert "Nothing listens on pigeon" in problem["message"]
+        assert problem["message"].endswith("openclaw plugins enable channels")
+        assert (await served.http("GET", "/readyz"))[0] == 503

@@ -2,8 +2,10 @@ import json
 import re
 
 import pytest
+from click.testing import CliRunner
 
 from openclaw import OpenClawError
+from openclaw.cli.main import openclaw
 
 HEAD = "from openclaw import hookimpl, tool\n"
 GUARD = HEAD + "@hookimpl\ndef before_tool(call): ...\n"
@@ -210,3 +212,10 @@ def test_what_is_no_plugin_is_not_installed(claw, command, monkeypatch, source, 
     with pytest.raises(OpenClawError, match=complaint):
         command("install", source)
     assert not (claw.state / "extensions").exists()
+
+
+@pytest.mark.parametrize(("mode", "said"), [("hybrid", "by itself"), ("off", "Restart")])
+def test_switching_says_whether_a_gateway_needs_a_restart(claw, mode, said):
+    claw.set("gateway.reload.mode", mode)
+    done = CliRunner().invoke(openclaw, ["plugins", "disable", "trace"], env=claw.env)
+    assert said in done.stdout.splitlines()[-1]

@@ -20,7 +20,15 @@ FAULTS = {
     "fails at start": ("@hookimpl\nasync def lifespan():\n 1 / 0\n yield", "ZeroDivisionError"),
     "yields no service": ("@hookimpl\nasync def lifespan():\n yield [3]", "only services"),
     "misspells a hook": ("@hookimpl\ndef injest(): ...", 'Did you mean "ingest"?'),
-    "misspells an argument": ("@hookimpl\ndef ingest(mesage): ...", "mesage"),
+    "misspells an argument": (
+        "@hookimpl\ndef ingest(mesage): ...",
+        'no argument "mesage"',
+        'Did you mean "message"?',
+    ),
+    "uses asyncio": (
+        "import asyncio\n@hookimpl\nasync def lifespan():\n await asyncio.sleep(1)\n yield",
+        "runs on trio",
+    ),
     "has an untold tool": ("@tool\ndef mute(): ...", "needs a docstring"),
 }
 GUARD = "\n@hookimpl\ndef before_tool(call): ...\n"
@@ -95,6 +103,27 @@ async def test_a_plugin_that_hangs_is_given_up_by_every_host(claw, monkeypatch, 
                 assert reason in running.host.plugin_errors["stuck"]
     finally:
         gate.opened.set()
+
+
+@pytest.mark.parametrize("cause", ["setting", "store"])
+async def test_nobody_is_told_to_disable_a_guard_that_is_not_at_fault(claw, cause):
+    if cause == "setting":
+        claw.set("channels.telegram", {"enabled": False, "dmPolicy": "Pairing"})
+        remedy = r'Did you mean "pairing"\? Correct it in .*openclaw.json.$'
+    else:
+        source = "@hookimpl\nasync def lifespan(host):\n await host.store.get('a', 'b')\n yield"
+        claw.extension("rules", HEAD + source + GUARD)
+        (claw.config().data_dir() / "store.sqlite").write_bytes(b"junk" * 1000)
+        remedy = "is damaged.*move it away to start afresh.$"
+    with pytest.raises(OpenClawError, match=remedy):
+        async with claw.run():
+            pass
+
+
+async def test_the_remedy_can_be_pasted_into_a_shell(claw, caplog):
+    claw.extension("my rules", HEAD + FAULTS["misspells a hook"][0])
+    async with claw.run(serve=None):
+        assert "\"ingest\"? Mend it, or run: openclaw plugins disable 'my rules'" in caplog.text
 
 
 async def test_a_schema_that_cannot_be_applied_stops_only_its_plugin(claw, package):

@@ -9,6 +9,7 @@ from typing import Any
 
 from openclaw.config.keys import Keys, children
 from openclaw.config.sources import Unset
+from openclaw.errors import did_you_mean
 
 Schema = dict[str, Any]
 COMMENT_KEYS = ("_", "//")  # plain JSON has no comments, so people write them as keys
@@ -141,6 +142,7 @@ def violations(data: Any, sections: Mapping[str, Schema]) -> Iterator[tuple[Keys
         error = best_match([found])
         keys, rule = tuple(map(str, error.absolute_path)), error.validator_value
         choices = rule if isinstance(rule, list) else [rule]
+        hint = ""
         match error.validator:
             case _ if isinstance(error.instance, Unset):
                 yield keys, error.instance.complaint
@@ -149,6 +151,10 @@ def violations(data: Any, sections: Mapping[str, Schema]) -> Iterator[tuple[Keys
                 wanted = f"must be of type {' or '.join(map(str, choices))}"
             case "enum":
                 wanted = f"must be one of {', '.join(map(json.dumps, choices))}"
+                words = [choice for choice in choices if isinstance(choice, str)]
+                hint = did_you_mean(str(error.instance), words)
+            case "minimum" | "maximum":
+                wanted = f"must be at {'least' if error.validator == 'minimum' else 'most'} {rule}"
             case "required" | "additionalProperties":
                 wanted = f"is not right: {error.message}"
             case "anyOf" | "oneOf":
@@ -157,7 +163,7 @@ def violations(data: Any, sections: Mapping[str, Schema]) -> Iterator[tuple[Keys
                 wanted = rule["description"]
             case other:
                 wanted = f"must satisfy {other} {rule}"
-        yield keys, f"{{}} {wanted}."
+        yield keys, f"{{}} {wanted}.{hint}"
 
 
 def _reaches(node: Any, keys: list[str]) -> bool:

@@ -97,11 +97,10 @@ async def _examine(config: Config) -> list[Fault]:
             wrong = await plugins.attempt(found, disagreements) or []
             wrong += undeclared_services(found, services[name])
         faults += [("error", name, f"{text}.") for text in wrong]
-        if reason := plugins.failed.get(name):
+        if name in plugins.failed:
             used = is_needed(found, config) or not found.has_code or bool(found.error)
-            stops = " It is a guard, so nothing runs." if found.guard and used else ""
-            remedy = f"Mend it, or run: openclaw plugins disable {name}"
-            faults.append(("error" if used else "warning", name, f"{reason}.{stops} {remedy}"))
+            stops = "It is a guard, so nothing runs." if found.guard and used else ""
+            faults.append(("error" if used else "warning", name, plugins.complaint(name, stops)))
     return faults
 
 

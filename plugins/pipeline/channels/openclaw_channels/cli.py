@@ -190,7 +190,7 @@ def _setting(text: str) -> tuple[str, Any]:
 
 
 @channels.command()
-@click.option("--channel", required=True)
+@click.option("--channel", required=True, help="The platform, such as telegram.")
 @account_option
 @click.option("--delete", is_flag=True, help="Erase its settings instead of switching it off.")
 @json_option

@@ -58,8 +58,12 @@ def _describe(match: dict[str, Any]) -> str:
 
 @agents.command()
 @click.argument("name")
-@click.option("--workspace", type=click.Path(file_okay=False, resolve_path=True))
-@click.option("--model", metavar="PROVIDER/MODEL")
+@click.option(
+    "--workspace",
+    type=click.Path(file_okay=False, resolve_path=True),
+    help="Its folder; by default workspace-ID in the state folder.",
+)
+@click.option("--model", metavar="PROVIDER/MODEL", help="Its model, if not the usual one.")
 @bind_option
 @peer_option
 @click.option("--non-interactive", is_flag=True, hidden=True, expose_value=False)

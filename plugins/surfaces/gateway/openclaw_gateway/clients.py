@@ -13,6 +13,7 @@ from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocketDisconnect
 
 from openclaw import Host
+from openclaw.errors import did_you_mean
 from openclaw.services import Caller, RequestError, RpcCall, RpcClients, RpcEvent, RpcMethod
 
 from . import connection as wire
@@ -181,7 +182,11 @@ class Clients(RpcClients):
             if frame.get("type") != "req":
                 raise RequestError('A client\'s frames must have the type "req".')
             if not (method := self._methods.get(name)):
-                raise RequestError(f"unknown method: {name}. See features.methods in hello-ok.")
+                hint = did_you_mean(name, list(self._methods))
+                raise RequestError(
+                    f"unknown method: {name}.{hint} "
+                    "No running plugin offers it; see: openclaw plugins list"
+                )
             if not caller.may(method.scope):
                 raise missing_scope(method.scope, name)
             check_params(name, method.params, params)

@@ -7,9 +7,9 @@ from importlib.metadata import version
 
 import trio
 
-from openclaw import Chat, Host, Session
+from openclaw import Chat, Host, OpenClawError, Session
 from openclaw.errors import describe
-from openclaw.services import AccountStatus, Channels, HealthCheck, RpcCall, Service
+from openclaw.services import AccountStatus, Channel, Channels, HealthCheck, RpcCall, Service
 
 from .methods import FLAG, READ, Json, method, milliseconds, present
 from .rows import EVERY, model_facts, row
@@ -149,6 +149,11 @@ def _account(account: AccountStatus) -> Json:
 
 
 async def _channel_problems(host: Host) -> list[str]:
+    if names := ", ".join(channel.name for channel in host.services(Channel)):
+        try:
+            host.service(Channels)
+        except OpenClawError as error:
+            return [f"Nothing listens on {names}. {error}"]
     return [
         f"{a.channel} ({a.account}) is {a.state}: {a.error or 'see openclaw logs'}"
         for a in _accounts(host)

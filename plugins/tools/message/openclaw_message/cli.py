@@ -41,10 +41,12 @@ def message() -> None:
     help="A chat's id.",
 )
 @click.option("-m", "--message", "text", default="", help="Markdown.")
-@click.option("--media", multiple=True, metavar="PATH|URL")
-@click.option("--account")
-@click.option("--reply-to", metavar="MESSAGE_ID")
-@click.option("--thread-id")
+@click.option(
+    "--media", multiple=True, metavar="PATH|URL", help="A file to attach; may be repeated."
+)
+@click.option("--account", help="The account that sends, if not the channel's default.")
+@click.option("--reply-to", metavar="MESSAGE_ID", help="Quote this message.")
+@click.option("--thread-id", help="The thread or topic to write in.")
 @click.option("--silent", is_flag=True, help="With no notification sound.")
 @click.option("--dry-run", is_flag=True, help="Check it, and send nothing.")
 @json_option

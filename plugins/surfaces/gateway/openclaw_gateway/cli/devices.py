@@ -13,7 +13,12 @@ from .calling import Target, with_target
 Json = dict[str, Any]
 SHORT_ID = 12
 device_option = click.option("--device", required=True, help="Its id, or the beginning of it.")
-role_option = click.option("--role", type=click.Choice(["operator", "node"]), default="operator")
+role_option = click.option(
+    "--role",
+    type=click.Choice(["operator", "node"]),
+    default="operator",
+    help="The token's role; by default operator.",
+)
 
 
 @click.group()
