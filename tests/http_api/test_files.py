@@ -41,6 +41,17 @@ async def test_an_earlier_image_stays_in_a_stateless_history(claw, serve):
     assert images(claw.model.requests[-1].history[0]) == [("image/png", PNG64)]
 
 
+async def test_earlier_files_are_read_as_they_were_at_first(claw, serve):
+    files = user(
+        {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PNG64[:60]}"}},
+        {"type": "file", "file": {"filename": "a.txt", "file_data": "data:,The%20plan"}},
+    )
+    async with serve() as api:
+        await api.chat(files, {"role": "assistant", "content": "I see."}, "And?")
+    earlier = claw.model.requests[-1].history[0]
+    assert "damaged" in earlier.text and "\nThe plan\n" in earlier.text and not images(earlier)
+
+
 async def test_an_unreadable_file_is_named_at_the_end_of_a_stream(serve):
     broken = {"type": "file", "file": {"filename": "a.pdf", "file_data": "data:,%25PDF-1.4"}}
     async with serve() as api:

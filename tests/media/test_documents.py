@@ -121,8 +121,15 @@ async def test_open_document(file, send):
         "<t:p>One <t:span>bold</t:span><t:s/>step</t:p></t:body>"
     )
     members = {"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": content}
-    entry, _ = await send(file("plan.odt", zipped(members)))
-    assert texts(entry) == ["# Plan\nOne bold step"]
+    cells = (
+        '<office:document-content xmlns:office="o" xmlns:table="t"><table:table table:name="Costs">'
+        '<table:table-row><table:table-cell office:value-type="float" office:value="12.5"/>'
+        "</table:table-row></table:table></office:document-content>"
+    )
+    sheet = {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "content.xml": cells}
+    sheet["META-INF/manifest.xml"] = "<manifest/>"
+    entry, _ = await send(file("plan.odt", zipped(members)), file("costs.ods", zipped(sheet)))
+    assert texts(entry) == ["# Plan\nOne bold step", "[Sheet: Costs]\n12.5"]
 
 
 async def test_each_unreadable_file_is_named_with_a_remedy(file, send):

@@ -42,10 +42,12 @@ async def test_other_formats_are_converted(file, picture, send):
         file("a.bmp", picture("BMP")),
         file("b.tif", picture("TIFF", save_all=True, append_images=[second])),
         file("c.gif", picture("GIF", mode="RGBA", colour=(0, 0, 0, 0))),
+        file("d.avif", picture("AVIF")),
     )
     images = shown(entry)
-    assert ([image.format for image in images], notices) == (["PNG", "JPEG", "JPEG", "PNG"], [])
-    assert [image.getpixel((5, 5)) for image in images[2:]] == [(128,) * 3, (255,) * 3]
+    assert [image.format for image in images] == ["PNG", "JPEG", "JPEG", "PNG", "JPEG"]
+    assert not notices
+    assert [image.getpixel((5, 5)) for image in images[2:4]] == [(128,) * 3, (255,) * 3]
 
 
 async def test_a_picture_that_is_small_but_heavy_is_made_lighter(file, send):

@@ -97,6 +97,7 @@ async def test_a_spoken_meeting_becomes_minutes_in_a_group(claw, tiny):
     assert telegram.shown(GROUP) == [written] and not workers()
 
 
+@pytest.mark.opt_in
 async def test_the_usual_formats_are_heard_and_bad_ones_named(claw, tiny, file, send):
     samples = spoken(SPOKEN)
     entry, notices = await send(
@@ -112,6 +113,7 @@ async def test_the_usual_formats_are_heard_and_bad_ones_named(claw, tiny, file, 
     assert all(cause in notice for cause, notice in zip(causes, notices, strict=True))
 
 
+@pytest.mark.opt_in
 async def test_a_long_recording_goes_on_where_it_was_interrupted(claw, tiny):
     claw.set("plugins.entries.whisper.config.idleMinutes", 0.001)
     parts = [spoken("Good morning."), np.zeros(125 * RATE, "<i2"), spoken(SPOKEN)]
@@ -137,6 +139,7 @@ async def test_a_long_recording_goes_on_where_it_was_interrupted(claw, tiny):
     assert not progress.exists()
 
 
+@pytest.mark.opt_in
 def test_a_ready_made_model_is_taken_as_it_is_and_can_be_removed(claw, pulled):
     repository = claw.home / ".cache/huggingface/hub/models--Systran--faster-whisper-base"
     shutil.copytree(pulled, repository / "snapshots" / ("0" * 40), copy_function=os.link)

@@ -27,6 +27,7 @@ from openclaw.services.gateway import (
     read_json,
 )
 from openclaw.services.markup import Dialect, Node, Renderer
+from openclaw.services.media import FileReader
 from openclaw.services.memory import (
     Embedder,
     Findings,
@@ -70,6 +71,7 @@ __all__ = [
     "Embedder",
     "ExecEnvironment",
     "Explainer",
+    "FileReader",
     "Findings",
     "Gateway",
     "HealthCheck",

@@ -1,21 +1,31 @@
 """Turns an authorised message's files into what a model can take in."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 
 import trio
 
-from openclaw import Context, Host, ModelRequest, ModelResponse, Turn, hookimpl
+from openclaw import Attachment, Block, Context, Host, ModelRequest, ModelResponse, Turn, hookimpl
 from openclaw.kit.notices import with_notices
+from openclaw.services import FileReader
 
 from .sight import stand_in
 
 FILES_OPEN_AT_ONCE = 2
 
 
-class Plugin:
+class Plugin(FileReader):
     def __init__(self, host: Host) -> None:
         self._host = host
         self._openers = trio.CapacityLimiter(FILES_OPEN_AT_ONCE)
+
+    async def read(self, file: Attachment) -> Sequence[Block]:
+        from .contents import Contents
+
+        return await Contents(self._host, [file], self._openers, private=True).blocks()
+
+    @hookimpl
+    async def lifespan(self) -> AsyncIterator[FileReader]:
+        yield self
 
     @hookimpl
     async def build_context(self, turn: Turn) -> Context | None:
@@ -23,7 +33,7 @@ class Plugin:
             return None
         from .attachments import Attachments
 
-        return await Attachments(self._host, turn, self._openers).read()
+        return await Attachments(self._host, turn, self._openers).context()
 
     @hookimpl(tryfirst=True)  # outermost, so that other wrappers measure what is added
     async def call_model(

@@ -12,9 +12,10 @@ from urllib.parse import unquote_to_bytes
 
 import trio
 
-from openclaw import Attachment, Block, Host, Image, OpenClawError, Text
+from openclaw import Attachment, Block, Host, OpenClawError, Text
 from openclaw.files import write_atomically
-from openclaw.kit.media import KEPT_SECONDS, LARGEST_IMAGE, image_type
+from openclaw.kit.media import KEPT_SECONDS, image_type
+from openclaw.services import FileReader
 
 from .fields import Fields, shown
 
@@ -83,10 +84,10 @@ async def save(host: Host, file: File) -> Attachment:
 
 async def as_blocks(host: Host, file: File) -> list[Block]:
     """For a file in the history, which no `build_context` will look at."""
-    blocks: list[Block] = [saved_note(await save(host, file))]
-    if image_type(file.data) and len(file.data) <= LARGEST_IMAGE:
-        blocks.append(Image(media_type=file.media_type, data=base64.b64encode(file.data).decode()))
-    return blocks
+    saved = await save(host, file)
+    for reader in host.services(FileReader)[:1]:
+        return [*await reader.read(saved)]
+    return [saved_note(saved)]
 
 
 def saved_note(file: Attachment) -> Text:
