@@ -45,7 +45,8 @@ def test_only_the_answer_goes_to_stdout_and_it_cannot_drive_the_terminal(claw, c
     assert "\x1b" not in printed.err and "nothing" not in printed.err
 
 
-def test_json_has_the_originals_shape_and_the_exact_text(cli, model_server):
+def test_json_has_the_originals_shape_and_the_exact_text(claw, cli, model_server):
+    claw.extension("chatty", "print('loading')")
     model_server.script = [text := "好\x1b\x9b"]
     printed = cli("agent", "--local", "--session-id", "a", "-m", "hello", "--json").out
     assert "\x9b" not in printed

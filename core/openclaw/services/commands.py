@@ -19,7 +19,7 @@ class Command(Service):
     name: str
     description: str
     """An empty one keeps it out of menus and lists."""
-    run: Callable[[Turn], Awaitable[Reply | str]]
+    run: Callable[[Turn], Awaitable[Reply | str] | Reply | str]
     """`turn.message.text` holds the arguments."""
     aliases: tuple[str, ...] = ()
     owner_only: bool = True

@@ -112,7 +112,9 @@ class Database:
             for leftover in ("-wal", "-shm"):
                 Path(f"{path}{leftover}").unlink(missing_ok=True)
             path.touch(0o600)
-        self.sql = apsw.Connection(str(path))
+        # A plain name would be encoded as UTF-8, whatever the locale has made of the path.
+        flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI
+        self.sql = apsw.Connection(path.absolute().as_uri(), flags=flags)
         self._opened = path, path.stat()
         self.sql.set_busy_timeout(BUSY_MILLISECONDS)
         self._set_up()

@@ -107,7 +107,7 @@ async def check(host: Host, agent: str | None) -> None:
 
 @click.command()
 @click.argument("words", nargs=-1, required=True)
-@click.option("--limit", type=click.IntRange(1, 100), default=20, show_default=True)
+@click.option("--limit", type=click.IntRange(1, 100), default=20, help="At most so many.")
 @json_option
 @with_host
 async def search(host: Host, words: tuple[str, ...], limit: int) -> None:

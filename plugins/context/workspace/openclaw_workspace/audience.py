@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 from openclaw import Turn
+from openclaw.services import MemoryScope
 
 FILES = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "TOOLS.md", "BOOTSTRAP.md", "MEMORY.md")
 """In prompt order. MEMORY.md is last, so that its size never changes how another file is cut."""
@@ -21,13 +22,6 @@ class Audience(NamedTuple):
     @classmethod
     def of(cls, turn: Turn) -> Self:
         place = turn.session.key.split(":")[2:]  # what follows `agent:<id>:`
-        destination = turn.message.options.deliver_to or turn.message.chat
-        shared = (
-            turn.sender.role != "owner"
-            or turn.message.chat.kind != "direct"
-            or destination.kind != "direct"
-            # The owner can speak into a group's session from the command line.
-            or not {"group", "channel"}.isdisjoint(place[:-1])
-        )
+        shared = not MemoryScope.of(turn.message, turn.agent, turn.session.key).notes
         files = BACKGROUND.get(place[0], FILES) if len(place) > 1 else FILES
         return cls(shared, tuple(name for name in files if not (shared and name in PRIVATE)))

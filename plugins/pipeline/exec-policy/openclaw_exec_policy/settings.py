@@ -69,18 +69,18 @@ class Settings:
         return [*(Listed(pattern.strip()) for pattern in patterns), *self.stored.allowlist]
 
     def warnings(self) -> Iterator[str]:
-        never = "runs whatever it is given, so its commands are never approved automatically"
-        for listed in self.allowlist:
-            if runs_other_code(PurePath(listed.pattern).name.rstrip("*")):
-                yield f'"{listed.pattern}" in the exec allow list {never}. Remove it.'
-        for name in self.get("safeBins"):
-            if runs_other_code(PurePath(name).name):
-                yield f'"{name}" in tools.exec.safeBins {never}. Remove it.'
-            elif name not in USAGES:
+        listed, safe = [one.pattern for one in self.allowlist], self.get("safeBins")
+        for names, place in ((listed, "the exec allow list"), (safe, "tools.exec.safeBins")):
+            if open_ended := [n for n in names if runs_other_code(PurePath(n).name.rstrip("*"))]:
                 yield (
-                    f'"{name}" in tools.exec.safeBins has no effect: only {", ".join(USAGES)} '
-                    "can be kept to their input. Put it in the exec allow list instead."
+                    f"Remove {_quoted(open_ended)} from {place}: a program that runs whatever it "
+                    "is given is never approved automatically."
                 )
+        if idle := [n for n in safe if n not in USAGES and not runs_other_code(PurePath(n).name)]:
+            yield (
+                f"Move {_quoted(idle)} from tools.exec.safeBins to the exec allow list: only "
+                f"{', '.join(USAGES)} can be kept to their input, so others have no effect there."
+            )
 
     def why_not_elevated(self, turn: Turn) -> str | None:
         """The agent's `elevated` only narrows the global one."""
@@ -98,3 +98,7 @@ class Settings:
             if not (message.vouched or listed) and (required or "allowFrom" in scope):
                 return f"{path}.allowFrom.{channel} does not list the sender"
         return None
+
+
+def _quoted(names: list[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)

@@ -1,5 +1,7 @@
 """Runs one request in this process."""
 
+import sys
+from contextlib import redirect_stdout
 from functools import partial
 
 import trio
@@ -16,7 +18,7 @@ from .view import View, warnings_shown
 
 def run_once(config: Config, request: Request, view: View) -> Result:
     """The answer is shown before the host closes, which can take a while."""
-    with warnings_shown(view, config.redact):
+    with warnings_shown(view, config.redact), redirect_stdout(sys.stderr):  # plugins may print
         return trio.run(_run_once, config, request, view)
 
 

@@ -3,6 +3,7 @@
 import codecs
 import sys
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from functools import partial
 
 import click
@@ -22,7 +23,7 @@ from .view import warnings_shown
 def run(config: Config, options: Options) -> bool:
     """Whether every line was answered."""
     view = PlainView(json_indent=None)
-    with warnings_shown(view, config.redact):
+    with warnings_shown(view, config.redact), redirect_stdout(sys.stderr):  # plugins may print
         return trio.run(_converse, config, options, view)
 
 
@@ -40,7 +41,7 @@ async def _converse(config: Config, options: Options, view: PlainView) -> bool:
                 failure = str(error)
             if failure and wants_json():
                 described = {"type": "cli_error", "message": failure}
-                click.echo(printable_json({"ok": False, "error": described}))
+                click.echo(printable_json({"ok": False, "error": described}), view.output)
             elif failure:
                 view.notice(f"error: {failure}")
             all_answered &= not failure

@@ -17,7 +17,7 @@ from .view import View, describe_call
 class PlainView(View):
     def __init__(self, json_indent: int | None = 2) -> None:
         self._json, self._json_indent = wants_json(), json_indent
-        self._redact = load_config().redact
+        self._redact, self.output = load_config().redact, sys.stdout
 
     def progress(self, news: Progress) -> None:
         if news.kind == "tool_call" and news.call:
@@ -38,9 +38,11 @@ class PlainView(View):
             return
         reply = result.outcome.reply
         if self._json:
-            click.echo(printable_json(result.response or as_json(result), self._json_indent))
+            click.echo(
+                printable_json(result.response or as_json(result), self._json_indent), self.output
+            )
         elif lines := [*filter(None, [reply.text]), *(f"MEDIA:{file}" for file in media(reply))]:
-            click.echo(printable("\n".join(lines)))
+            click.echo(printable("\n".join(lines)), self.output)
         if result.remark:
             self.notice(result.remark)
 
