@@ -1,16 +1,8 @@
-import functools
-import json
-import logging
-import os
-import sys
 from contextlib import asynccontextmanager
-from unittest import mock
 
 import pytest
-import trio
 
 from openclaw import Allow, Ask, hookimpl, tool
-from openclaw.cli.main import main
 from openclaw.services import Approvals
 from openclaw.testing import calls, until
 from openclaw.testing.channel import MemoryChannel
@@ -112,28 +104,3 @@ class World:
 @pytest.fixture
 def world(claw):
     return World(claw)
-
-
-@pytest.fixture
-def cli(claw, capfd, monkeypatch):
-    """The real command, in a thread of this process to save the cost of starting one."""
-    log = logging.getLogger("openclaw")
-    monkeypatch.chdir(claw.home)
-
-    def run(*arguments, code=0):
-        capfd.readouterr()
-        with (
-            mock.patch.dict(os.environ, claw.env, clear=True),
-            mock.patch.multiple(log, handlers=[], propagate=True, level=log.level),
-            mock.patch.object(sys, "argv", ["openclaw", *arguments]),
-            pytest.raises(SystemExit) as ended,
-        ):
-            main()
-        printed = capfd.readouterr()
-        assert ended.value.code == code and "This is a bug" not in str(printed), printed
-        return json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
-
-    async def in_thread(*arguments, **options):
-        return await trio.to_thread.run_sync(functools.partial(run, *arguments, **options))
-
-    return in_thread

@@ -121,6 +121,23 @@ async def test_the_owners_last_chat_is_used_while_they_are_the_owner(claw, world
     assert world.shown("desk")[-1] == "ok" and "Approval needed" in world.shown("cy")[0]
 
 
+async def test_the_first_sender_paired_is_asked_until_that_is_revoked(claw, world, cli):
+    claw.set("commands", {})
+    claw.set("channels.memory", {"token": "t"})
+    async with world.run():
+        for sender in ("ann", "bob"):
+            await world.say(sender, "hello")
+        for request in (await cli("pairing", "list", "--json"))["requests"]:
+            await cli("pairing", "approve", request["code"])
+        await world.answer(await world.park("bob"), "deny")
+        await world.settled()
+        await cli("pairing", "revoke", "memory", "ann")
+        await world.host.outcome(await world.start("bob"))
+        await world.settled()
+    assert sum("Approval needed" in text for text in world.shown("ann")) == 1
+    assert "no way to ask them" in claw.model.results[-1]
+
+
 @pytest.mark.parametrize(
     ("rules", "asked"),
     [

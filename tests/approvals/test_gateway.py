@@ -31,6 +31,7 @@ async def refusal(client, method, params):
 
 async def test_a_client_hears_of_a_turns_request_and_answers_it(claw, world, approver):
     claw.set("commands.ownerAllowFrom", ["elsewhere:ann"])  # the client is the only one to ask
+    claw.set("plugins.entries.untrusted.config.askFirst", False)  # or a guest's call always asks
     async with approver() as client:
         approval = await world.park("bob")
         _, asked = await client.event("exec.approval.requested")

@@ -86,7 +86,8 @@ async def test_a_change_after_the_request_is_not_covered(world):
     assert world.bank.paid == []
 
 
-async def test_the_command_line_answers_lists_and_removes(world, cli):
+async def test_the_command_line_answers_lists_and_removes(claw, world, cli):
+    claw.set("plugins.entries.untrusted.config.askFirst", False)  # or a guest's call always asks
     async with world.run():
         approval = await world.park("bob", note="a\x1b[2J")
         text = await cli("approvals", "pending")

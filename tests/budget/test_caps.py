@@ -156,6 +156,7 @@ async def test_a_money_cap_holds_an_unpriced_model_but_not_a_local_one(claw, wal
 async def test_a_token_cap_takes_over_for_an_unpriced_model(claw, wallet):
     wallet.model()
     wallet.cap("overall", {"dailyUsd": 0.01, "dailyTokens": 400_000})
+    claw.set("plugins.entries.compaction.enabled", False)  # it would summarise so long a talk
     claw.model.otherwise = wallet.answer(input=199_000, output=1000)
     async with claw.run() as running:
         answers = [(await running.ask("hi")).reply.text for _ in range(3)]

@@ -7,7 +7,7 @@ from openclaw.kit.client import connect
 from openclaw.testing import serve_gateway, until
 
 
-async def test_the_command_and_the_gateway_show_the_same_spending(claw, wallet):
+async def test_the_command_and_the_gateway_show_the_same_spending(claw, wallet, cli):
     claw.clock_offset = 0
     claw.set("agents.defaults.userTimezone", f"Etc/GMT{time.gmtime().tm_hour - 12:+}")  # noon
     wallet.model(price=Price(input=10, output=100, cache_read=1))
@@ -19,10 +19,10 @@ async def test_the_command_and_the_gateway_show_the_same_spending(claw, wallet):
         await gateway.running.ask("hi")
         async with connect(claw.config()) as client:
             served = await client.call("budget.usage", {"days": 7})
-    assert json.loads(claw.cli("usage", "--days", "7", "--json").stdout) == served
-    shown = re.sub(" +", " ", claw.cli("usage").stdout)
+    assert await cli("usage", "--days", "7", "--json") == served
+    shown = re.sub(" +", " ", await cli("usage"))
     for line in (
-        "33,000 tokens, 75% of the input cached",
+        "$0.27 + ?, 33,000 tokens, 75% of the input cached",
         "main 3 0 30,000 75% 3,000 $0.27 + ?",
         "p/mystery 1 0 10,000 75% 1,000 ?",
         "guest 1 0 10,000 75% 1,000 $0.13",
@@ -32,10 +32,9 @@ async def test_the_command_and_the_gateway_show_the_same_spending(claw, wallet):
         assert line in shown
 
 
-def test_the_command_names_a_cap_that_cannot_be_read(claw, wallet):
+async def test_the_command_names_a_cap_that_cannot_be_read(wallet, cli):
     wallet.cap("agents", 3)
-    done = claw.cli("usage", check=False)
-    assert done.returncode and "config.agents must be" in done.stderr and "bug" not in done.stderr
+    assert "config.agents must be" in await cli("usage", code=1)
 
 
 async def test_a_billed_cost_beats_the_price_and_missing_counts_are_estimated(claw, wallet):

@@ -7,10 +7,11 @@ from typing import Any
 
 from openclaw import Allow, Context, Deny, Host, Message, Route, ToolFilter, Turn, hookimpl
 from openclaw.kit.chats import chat_settings, is_private
-from openclaw.services import Command
+from openclaw.services import Command, Service
 
 from . import direct, groups, overheard, owners, reactions, sending
 from .bots import BotRuns
+from .contact import Contact
 from .pairing import Pairing
 
 log = logging.getLogger("openclaw.access")
@@ -19,16 +20,18 @@ log = logging.getLogger("openclaw.access")
 class Plugin:
     def __init__(self, host: Host) -> None:
         self._host, self._pairing, self._bots = host, Pairing(host), BotRuns()
+        self._contact = Contact(host, self._pairing)
 
     @hookimpl
-    async def lifespan(self) -> AsyncIterator[Command]:
+    async def lifespan(self) -> AsyncIterator[list[Service]]:
         if self._host.serving == "all":
             self._host.spawn(self._warn)
-        yield Command(
+        activation = Command(
             name="activation",
             description="In a group: answer on a mention, or always",
             run=partial(groups.activation, self._host),
         )
+        yield [self._contact, activation]
 
     async def _warn(self) -> None:
         for warning in dict.fromkeys(owners.warnings(self._host.config)):
@@ -68,6 +71,7 @@ class Plugin:
     async def route(
         self, message: Message, call_next: Callable[[], Awaitable[Sequence[Route] | None]]
     ) -> list[Route]:
+        await self._contact.remember(message)
         policy = self._host.config.get("session.sendPolicy", {})
         return [sending.applied(policy, r.message or message, r) for r in await call_next() or ()]
 

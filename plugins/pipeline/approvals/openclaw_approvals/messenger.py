@@ -43,7 +43,6 @@ class Messenger:
         self._host, self._desk = host, desk
 
     async def follow(self, events: Sequence[Event]) -> None:
-        await owner.remember_chat(self._host, events)
         for event in events:
             if event.kind == "approval.requested":
                 await self._on_request(Approval(**event.data["approval"]))

@@ -2,15 +2,12 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from openclaw import Chat, Config, Event, Host, Message, OpenClawError
-from openclaw.kit.chats import is_listed, single_senders
-from openclaw.services import Channels
+from openclaw import Chat, Host, Message, OpenClawError
+from openclaw.services import Channels, Owner
 
 log = logging.getLogger("openclaw.approvals")
-LAST_CHAT = ("approvals.owner.1", "last")
 
 
 def answered_in(message: Message) -> Chat | None:
@@ -23,64 +20,8 @@ def is_owners(message: Message) -> bool:
     return message.sender.role == "owner" and message.chat.kind == "direct"
 
 
-async def remember_chat(host: Host, events: Sequence[Event]) -> None:
-    """Keep the direct chat that the owner last wrote from, until someone else writes from it."""
-    if not (received := [event for event in events if event.kind == "message.received"]):
-        return
-    last = stored = await host.store.get(*LAST_CHAT)
-    for event in received:
-        message, status = event.data["message"], event.data["admission"]["status"]
-        if message["chat"]["kind"] != "direct" or not answered_in(Message(**message)):
-            continue
-        if status == "accepted" and message["sender"]["role"] == "owner":
-            sender = {"id": message["sender"]["id"]}
-            last = {"chat": message["chat"], "sender": sender, "vouched": message["vouched"]}
-        elif last and status in ("accepted", "denied"):
-            last = None if Chat(**last["chat"]).key == Chat(**message["chat"]).key else last
-    if last != stored:
-        await host.store.put(*LAST_CHAT, last)
-
-
 async def direct_chat(host: Host) -> Chat | None:
-    if last := await host.store.get(*LAST_CHAT):
-        message = Message(id="", **last)
-        if _is_still_owner(host, message):
-            return message.chat
-    for channels in host.services(Channels)[:1]:
-        for channel, account, target in _named_owners(host.config, channels):
-            with suppress(OpenClawError):  # an owner on a channel that is not configured
-                if (chat := channels.address(channel, target, account)).kind == "direct":
-                    return chat
-    return None
-
-
-def _is_still_owner(host: Host, message: Message) -> bool:
-    chat, config = message.chat, host.config
-    if message.vouched:
-        return True
-    if not any(channels.capabilities(chat) for channels in host.services(Channels)):
-        return False
-    named = config.get("commands.ownerAllowFrom") or _allowed(config, chat.channel, chat.account)
-    return not named or is_listed(config, named, message, by_id=True)
-
-
-def _named_owners(
-    config: Config, channels: Channels
-) -> Iterator[tuple[str | None, str | None, str]]:
-    """Channel, account and id. A bare id is of use only where there is one channel."""
-    accounts, owners = channels.status(), config.get("commands.ownerAllowFrom", [])
-    for owner in single_senders(owners):
-        channel, _, rest = owner.partition(":")
-        known = rest and channel.lower() in config.get("channels", {})
-        if known or not rest:
-            yield (channel, None, rest) if known else (None, None, owner)
-    for one in () if owners else accounts:
-        for sender in _allowed(config, one.channel, one.account):
-            yield one.channel, one.account, sender.removeprefix(f"{one.channel}:")
-
-
-def _allowed(config: Config, channel: str, account: str) -> list[str]:
-    return single_senders(config.for_account(channel, account).get("allowFrom", ()))
+    return await host.service(Owner).direct_chat() if host.services(Owner) else None
 
 
 def targets(host: Host, agent: str, session_key: str) -> list[Chat]:

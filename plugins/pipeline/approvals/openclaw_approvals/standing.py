@@ -12,7 +12,7 @@ from typing import Any
 from openclaw import Approval, Ask, Host, OpenClawError, ToolCall, Turn
 from openclaw.kit.approvals import subject
 from openclaw.kit.chats import is_private
-from openclaw.services import Confinement
+from openclaw.services import Confinement, Trust
 
 OFFERS, GRANTS = "approvals.offers.1", "approvals.standing.1"
 """By turn and then by call; and by fingerprint."""
@@ -26,6 +26,9 @@ class Standing:
         """By turn: the call that a grant has just covered."""
 
     async def covers(self, turn: Turn, call: ToolCall, ask: Ask) -> bool:
+        # The owner said "always" to their own wish, not to what outside text may ask for.
+        if any([await trust.taint(turn) for trust in self._host.services(Trust)]):
+            return False
         store, walls = self._host.store, await self._walls(turn)
         facts = [turn.agent, turn.sender.role, is_private(turn), walls, call.name, call.arguments]
         fingerprint = _digest([*facts, ask.binding])

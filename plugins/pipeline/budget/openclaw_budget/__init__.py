@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from openclaw import (
-    Chat,
     Delta,
     Emit,
     Host,
@@ -54,10 +53,7 @@ class Plugin:
         model, settings = request.model, self._host.config.settings("budget")
         spender = Spender.of(turn, model.ref, request.purpose)
         call = Call(
-            spender=spender,
-            price=pricing.price_of(model),
-            output=pricing.longest_answer(model),
-            owner_chat=_owner_chat(turn, spender),
+            spender=spender, price=pricing.price_of(model), output=pricing.longest_answer(model)
         )
         caps = shared_caps(settings, [turn.agent], guests=bool(spender.guest))
         caps += guest_caps(settings, spender.guest) if spender.guest else []
@@ -75,12 +71,6 @@ class Plugin:
             raise OpenClawError(
                 notices.for_owner(spent), public=notices.for_others(spent)
             ) from None
-
-
-def _owner_chat(turn: Turn, spender: Spender) -> Chat | None:
-    options = turn.message.options
-    answered_there = spender.cause == "owner" and options.deliver and not options.deliver_to
-    return turn.message.chat if answered_there and is_private(turn) else None
 
 
 async def _metered(

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import Field
 
-from openclaw import Chat, OpenClawError
+from openclaw import OpenClawError
 
 from .caps import Cap, Spender
 from .tally import Stored, Tally
@@ -60,7 +60,6 @@ class Book(Stored):
     holds: dict[str, Hold] = Field(default_factory=dict)
     told: dict[str, str] = Field(default_factory=dict)
     """The period of each cap that the owner has been told is spent."""
-    owner_chat: Chat | None = None
 
     @classmethod
     def load(cls, stored: Any, today: date, now: float) -> "Book":

@@ -30,7 +30,7 @@ async def usage(host: Host, days: int) -> None:
     total, span = found["total"], f"{found['from']} to {found['to']} ({found['timezone']})"
     blocks = [f"No model calls from {span}."]
     if total["calls"]:
-        cost, cached = amount("usd", total["usd"]), f"{total['cachedShare']:.0%}"
+        cost, cached = _cost(total), f"{total['cachedShare']:.0%}"
         blocks = [f"{span}: {cost}, {total['tokens']:,} tokens, {cached} of the input cached."]
         for heading, key in GROUPS.items():
             headings = [heading, "CALLS", "FAILED", "INPUT", "CACHED", "OUTPUT", "COST"]
@@ -43,11 +43,15 @@ async def usage(host: Host, days: int) -> None:
 
 def _row(one: Json) -> list[str]:
     counts = (one["calls"], one["failedCalls"], one["tokens"] - one["output"])
-    cost = amount("usd", one["usd"])
-    if one["unpricedTokens"]:
-        cost = f"{cost} + ?" if one["usd"] else "?"
-    cached = f"{one['cachedShare']:.0%}"
+    cost, cached = _cost(one), f"{one['cachedShare']:.0%}"
     return [one["name"], *(f"{n:,}" for n in counts), cached, f"{one['output']:,}", cost]
+
+
+def _cost(one: Json) -> str:
+    known = amount("usd", one["usd"])
+    if not one["unpricedTokens"]:
+        return known
+    return f"{known} + ?" if one["usd"] else "?"
 
 
 def _cap_row(cap: Json) -> list[str]:

@@ -1,20 +1,15 @@
 """What is said when a cap is spent, and to whom."""
 
 import logging
-import re
-from collections.abc import Iterator
-from contextlib import suppress
 
-from openclaw import Chat, Host, OpenClawError, Reply
-from openclaw.services import Channels
+from openclaw import Host, Reply
+from openclaw.services import Owner
 
 from .book import Book, Spent
 from .caps import SETTINGS, Unit
 from .ledger import Ledger
 
 log = logging.getLogger("openclaw.budget")
-ONE_SENDER = re.compile(r"[^*@:]+|@.+:.+")
-"""Not `*`, an access group or a username. A Matrix id begins with @ too."""
 NEARLY_ALL = 0.9
 
 
@@ -52,7 +47,7 @@ async def tell_owner(host: Host, ledger: Ledger, spent: Spent, *, is_asking: boo
     if name in (book := await ledger.shared()).told:
         return
     log.warning("%s", for_owner(spent))
-    if not is_asking and (chat := next(_named_chats(host), book.owner_chat)):
+    if not is_asking and host.services(Owner) and (chat := await host.service(Owner).direct_chat()):
         day = book.sheet.day
         since = day if cap.period == "day" else day.replace(day=1)
         # The outbox takes a key once, which settles a race between turns.
@@ -62,22 +57,3 @@ async def tell_owner(host: Host, ledger: Ledger, spent: Spent, *, is_asking: boo
         book.told[name] = cap.period
 
     await ledger.change(None, note)
-
-
-def _named_chats(host: Host) -> Iterator[Chat]:
-    """The direct chats of the owners that the config names."""
-    config, owners = host.config, host.config.get("commands.ownerAllowFrom", [])
-    for channels in host.services(Channels)[:1]:
-        accounts = channels.status()
-        is_only_channel = len({account.channel for account in accounts}) == 1
-        for one in accounts:
-            allowed = config.for_account(one.channel, one.account).get("allowFrom", ())
-            for entry in map(str, owners or allowed):
-                target = entry.removeprefix(f"{one.channel}:")
-                # The same bare id may be a stranger's on another platform.
-                is_here = target != entry or is_only_channel or not owners
-                if is_here and ONE_SENDER.fullmatch(target):
-                    with suppress(OpenClawError):
-                        chat = channels.address(one.channel, target, one.account)
-                        if chat.kind == "direct":
-                            yield chat

@@ -6,11 +6,10 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import partial
 
 import trio
 
-from openclaw import Chat, Host, OpenClawError, Price
+from openclaw import Host, OpenClawError, Price
 
 from .book import Book, Busy, Hold
 from .caps import Cap, Spender
@@ -29,7 +28,6 @@ POLL_SECONDS = 0.5
 class Call:
     spender: Spender
     price: Price | None
-    owner_chat: Chat | None
     output: int
     """The longest answer that it may ask for."""
     used: Tally = field(default_factory=Tally)
@@ -101,13 +99,11 @@ class Purse:
                     await self._try_to(guest, renew)
 
     async def _settle(self, call: Call, held: list[str | None]) -> None:
-        def settle(guest: str | None, book: Book) -> None:
+        def settle(book: Book) -> None:
             book.settle(call.key, call.spender, call.used)
-            if call.owner_chat and not guest:
-                book.owner_chat = call.owner_chat
 
         for guest in dict.fromkeys([*held, None] if call.used.calls else held):
-            await self._try_to(guest, partial(settle, guest))
+            await self._try_to(guest, settle)
         if held:
             self._settled.set()
             self._settled = trio.Event()
