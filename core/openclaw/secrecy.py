@@ -18,7 +18,7 @@ def redacted(config: Config, value: V, *fields: str) -> V:
 
 def message(config: Config, said: Message) -> Message:
     said = said.model_copy(update={"options": redacted(config, said.options, "instructions")})
-    return redacted(config, said, "text", "quoted", "metadata")
+    return redacted(config, said, "text", "quoted", "untrusted", "quoted_untrusted", "metadata")
 
 
 def entry(config: Config, made: Entry) -> Entry:

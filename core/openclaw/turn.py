@@ -8,12 +8,13 @@ import math
 import os
 from collections.abc import Sequence
 from contextvars import ContextVar
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import trio
 
 from openclaw import history, secrecy
-from openclaw.dispatch import TRACE, sole
+from openclaw.dispatch import TRACE, call_anywhere, sole
 from openclaw.errors import LeaseLost, OpenClawError, describe
 from openclaw.modelcall import Preview, call_with_fallback
 from openclaw.services import CallRecord, Command, Job, Lease
@@ -213,7 +214,7 @@ class TurnRun:
             raise OpenClawError(f'No plugin offers the command "{name}" now. Send /help.')
         if command.owner_only and self.turn.sender.role != "owner":
             return Reply(text=f"Only the owner can use /{name}.")
-        reply = await command.run(self.turn)
+        reply = await call_anywhere(partial(command.run, self.turn), {})
         return Reply(text=reply) if isinstance(reply, str) else reply
 
     async def prepare(self) -> Entry:
@@ -240,7 +241,8 @@ class TurnRun:
         content = [Text(text=turn.message.text)] if turn.message.text else []
         content += [block for _, context in contexts for block in context.content]
         notes = tuple(note for _, context in contexts for note in context.notes)
-        return Entry(role="user", content=tuple(content), notes=notes, sender=turn.sender), contexts
+        whose: Json = {"sender": turn.sender, "untrusted": turn.message.untrusted}
+        return Entry(role="user", content=tuple(content), notes=notes, **whose), contexts
 
     async def _take_in(self, *modes: str) -> None:
         """Let the sender's waiting messages join this turn."""

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from openclaw import Chat, Sender
+from openclaw.kit.approvals import subject
 from openclaw.services import Approvals
 
 ALLOWLIST = "plugins.entries.exec-policy.config.allowlist"
@@ -109,8 +110,8 @@ async def test_only_listed_programs_with_literal_arguments_run(claw, fate, tmp_p
         for command, expected in cases.items():
             assert re.search(expected, await fate(running, command)), command
         assert "overrides the environment" in await fate(running, "ls", env={"A": "b"})
-    warned = [r.message.split()[0] for r in caplog.records if r.name == "openclaw.exec-policy"]
-    assert warned == ['"env"', '"bash"', '"sh"', '"rev"']
+    warned = [r.message for r in caplog.records if r.name == "openclaw.exec-policy"]
+    assert " ".join(warned).split('"')[1::2] == ["env", "bash", "sh", "rev"] and len(warned) == 3
 
 
 async def test_path_and_bash_variables_cannot_swap_a_listed_program(claw, fate):
@@ -238,7 +239,10 @@ async def test_input_to_a_background_shell_is_judged_too(claw, kit, run, attempt
         assert "Sent" in (await send(action="write", data=":\n")).result
         await attempt(running, "browse")
         asked = await send(action="submit", data="touch made")
-        assert "has read a web page" in asked.ask.reason and "touch made" in asked.ask.detail
+        assert (
+            "has read a web page" in asked.ask.reason
+            and subject(asked.approval, str).count("touch made") == 1
+        )
         await asked.answer(False)
         claw.set("tools.exec.mode", "allowlist")
         running.host.reload()

@@ -16,10 +16,10 @@ def verdicts(findings):
     }
 
 
-def test_it_names_the_layer_and_runs_nothing(claw, model_server):
+async def test_it_names_the_layer_and_runs_nothing(claw, model_server, cli):
     claw.set("tools", {"deny": ["glob"], "byProvider": {"test/spare": {"deny": ["write"]}}})
     claw.set("agents.defaults.model.fallbacks", ["test/spare"])
-    rows = [" ".join(line.split()) for line in claw.cli("policy", "explain").stdout.splitlines()]
+    rows = [" ".join(line.split()) for line in (await cli("policy", "explain")).splitlines()]
     assert rows[0] == "agent:main:main: the owner, in a direct chat, on this computer."
     assert "glob deny global tools.deny lists it" in rows
     assert 'write (test/spare) deny provider tools.byProvider["test/spare"].deny lists it' in rows

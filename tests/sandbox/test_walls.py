@@ -115,8 +115,9 @@ async def test_the_owners_writable_sandbox_asks_once_it_has_read_outside_text(cl
         owner.trust.source = "a web page"
         await owner.error("exec", command="echo second >AGENTS.md", answer=False)
         assert "a web page" in owner.asked.reason
-        await owner.error("process", action="submit", sessionId="1", data="rm *", answer=False)
-        assert "rm *" in owner.asked.detail
+        assert owner.asked.detail == "echo second >AGENTS.md"
+        said = await owner.error("process", action="submit", sessionId="1", data="rm", answer=False)
+        assert "can change the instruction files" in said
         await owner.error("write", path="/workspace/AGENTS.md", content="third", answer=False)
     assert (claw.workspace / "AGENTS.md").read_text() == "first\n"
 

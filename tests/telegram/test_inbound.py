@@ -62,6 +62,20 @@ async def test_replies(telegram, run_bot):
     assert (messages[0].reply_to, messages[3].reply_to) == (str(ours["message_id"]), None)
 
 
+async def test_words_that_the_sender_did_not_write_are_declared(telegram, run_bot):
+    hidden = {"type": "hidden_user", "date": 1, "sender_user_name": "Anon"}
+    forwarded = telegram.say(7, "one two", forward_origin=hidden)["message"]
+    telegram.say(7, "why?", reply_to_message=forwarded, quote={"text": "two", "position": 4})
+    telegram.say(7, "/new", via_bot={"id": 9, "is_bot": True, "first_name": "Inline"})
+    telegram.say(7, "[Forwarded from me]")
+    assert [(m.untrusted, m.quoted_untrusted) for m in await heard(run_bot)] == [
+        ("a forwarded message", ""),
+        ("", "a forwarded message"),
+        ("a message that another bot wrote", ""),
+        ("", ""),
+    ]
+
+
 async def test_topics(telegram, run_bot):
     telegram.say(7, "in a topic", chat=GROUP, topic=5)
     telegram.say(7, "in General", chat=GROUP, topic=1)

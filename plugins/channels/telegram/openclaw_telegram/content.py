@@ -35,6 +35,13 @@ def words(message: Json) -> str:
     return said
 
 
+def outside_source(message: Json) -> str:
+    """Empty if its sender wrote it."""
+    if "forward_origin" in message:
+        return "a forwarded message"
+    return "a message that another bot wrote" if "via_bot" in message else ""
+
+
 def attachments(message: Json) -> tuple[Attachment, ...]:
     if not (kind := next((kind for kind in FILE_KINDS if message.get(kind)), None)):
         return ()

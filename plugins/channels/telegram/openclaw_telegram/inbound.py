@@ -89,6 +89,8 @@ class Inbound:
             sent_at=message["date"],
             reply_to=str(target["message_id"]) if target else None,
             quoted=message.get("quote", {}).get("text") or content.words(target),
+            untrusted=content.outside_source(message),
+            quoted_untrusted=content.outside_source(target),
             album=message.get("media_group_id"),
             mentioned=bool(command) or answers_bot or self._is_named(message),
         )

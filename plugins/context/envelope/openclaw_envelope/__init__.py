@@ -3,7 +3,8 @@
 import json
 
 from openclaw import Context, Host, Message, Section, Turn, hookimpl
-from openclaw.kit.chats import chat_settings
+from openclaw.kit.chats import chat_settings, is_private
+from openclaw.services import Trust
 
 GROUP = (
     "This is a group chat: everyone in it reads your replies. Each message has a note that names "
@@ -23,7 +24,7 @@ async def build_context(turn: Turn, host: Host) -> Context | None:
     own = chat_settings(host.config, message.chat).get("systemPrompt", "")
     text = f"{situation}\n\n{own}".strip()
     sections = (Section(name="chat", text=text, order=800),) if text else ()
-    return Context(sections=sections, notes=(_note(message),))
+    return Context(sections=sections, notes=(_note(message), *_quote(host, turn)))
 
 
 def _note(message: Message) -> str:
@@ -36,6 +37,16 @@ def _note(message: Message) -> str:
         "sender": sender.name[:NAME_CHARS] or sender.username[:NAME_CHARS],
         "sender_id": sender.id if chat.kind != "direct" else "",
         "role": sender.role,
-        "in_reply_to": message.quoted[:QUOTE_CHARS],
     }
     return json.dumps({key: value for key, value in facts.items() if value}, ensure_ascii=False)
+
+
+def _quote(host: Host, turn: Turn) -> list[str]:
+    if not (message := turn.message).quoted:
+        return []
+    note = json.dumps({"in_reply_to": message.quoted[:QUOTE_CHARS]}, ensure_ascii=False)
+    # A reply within the owner's direct chat quotes the owner or the agent.
+    if is_private(turn) and message.reply_to and not message.quoted_untrusted:
+        return [note]
+    source = message.quoted_untrusted or "a quoted message"
+    return [next((trust.mark(note, source) for trust in host.services(Trust)), note)]

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
-from dataclasses import dataclass
 
 import trio
 
@@ -21,7 +20,7 @@ from openclaw import (
     hookimpl,
 )
 from openclaw.kit.reach import is_confined
-from openclaw.services import Risk, SecurityCheck, Service
+from openclaw.services import Explainer, Risk, SecurityCheck, Service
 
 from .approvals_file import Stored
 from .judging import OnTheHost, Verdict, in_a_sandbox
@@ -30,14 +29,6 @@ from .settings import Settings
 log = logging.getLogger("openclaw.exec-policy")
 TYPING = ("write", "send-keys", "submit", "paste")
 INPUT = ("data", "text", "literal", "keys", "hex")
-
-
-@dataclass(frozen=True)
-class Explainer(Service):
-    """`openclaw policy explain` asks each service that has these two."""
-
-    layer: str
-    explain: Callable[[Turn, ToolCall], Awaitable[Verdict | None]]
 
 
 class Plugin:
@@ -53,7 +44,7 @@ class Plugin:
         if self._host.serving is not None:
             await self._warn()
         yield [
-            Explainer("exec-policy", self._judge),
+            Explainer(name="exec-policy", explain=self._judge),
             SecurityCheck(name="exec-policy", check=self._risks),
         ]
 

@@ -1,6 +1,5 @@
 """Judges one command, or one piece of input to a command that still runs."""
 
-import json
 from dataclasses import dataclass
 from typing import Self
 
@@ -26,10 +25,7 @@ def in_a_sandbox(host: Host, turn: Turn, call: ToolCall) -> Verdict:
     if security.value == "deny":
         return Deny(reason=security.because)
     if call.arguments.get("ask") == "always":
-        shown = {
-            key: call.arguments.get(key) for key in ("workdir", "env") if key in call.arguments
-        }
-        detail = f"In the sandbox {json.dumps(shown)}\nCommand:\n{call.arguments['command']}"
+        detail = f"Command, in the sandbox:\n{call.arguments['command']}"
         return Ask(reason='the call itself says ask "always"', detail=detail)
     return Allow(reason="it runs in the sandbox")
 
@@ -122,8 +118,7 @@ class OnTheHost:
     def _request(self, reason: str) -> Ask:
         if self.call.name == "exec":
             return ask_about(reason, self._surroundings(), self.call.arguments)
-        typed = json.dumps(self.call.arguments, indent=2, ensure_ascii=False)
-        return Ask(reason=reason, detail=f"Input to a command on this computer:\n{typed}")
+        return Ask(reason=f"it types into a command on this computer; {reason}")
 
     def _surroundings(self) -> Surroundings:
         return Surroundings.of(self.settings.config, self.turn, self.call.arguments)

@@ -1,11 +1,11 @@
 """What would become of a call, from the code that judges real ones."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 from openclaw import Allow, Ask, Deny, Host, Model, OpenClawError, Tool, ToolCall, Turn
 from openclaw.errors import did_you_mean
-from openclaw.services import Service, Trust
+from openclaw.services import Explainer, Trust
 
 from .judging import Decision, Policy
 from .names import own_names
@@ -13,15 +13,6 @@ from .names import own_names
 Json = dict[str, Any]
 VERDICTS: dict[type, str] = {Allow: "allow", Ask: "ask", Deny: "deny"}
 WITHHELD = "another plugin withholds it; see: openclaw config validate"
-
-
-@runtime_checkable
-class Explainer(Protocol):
-    """Another guard's service, which judges a call and changes nothing."""
-
-    layer: str
-
-    async def explain(self, turn: Turn, call: ToolCall) -> Allow | Ask | Deny | None: ...
 
 
 async def examine(
@@ -41,7 +32,7 @@ async def examine(
         if len(set(by_model.values())) == 1:
             by_model = {None: by_model.popitem()[1]}
         rows += [_row(tool, ref, decision) for ref, decision in by_model.items()]
-    asked = {"policy", *(explainer.layer for explainer in _explainers(host) if arguments)}
+    asked = {"policy", *(explainer.name for explainer in host.services(Explainer) if arguments)}
     guards = dict(host.implementations("before_tool"))
     return {
         "sessionKey": turn.session.key,
@@ -66,20 +57,16 @@ def _chosen(tools: Sequence[Tool], name: str | None) -> list[Tool]:
 async def _decide(policy: Policy, tool: Tool, call: ToolCall, model: str | None) -> Decision:
     """The first refusal, else the first request, else the most particular permission."""
     decisions = [await policy.decide(tool, call, model)]
-    for explainer in _explainers(policy.host) if call.arguments else ():
+    for explainer in policy.host.services(Explainer) if call.arguments else ():
         try:
             verdict = await explainer.explain(policy.turn, call)
         except OpenClawError as error:
             verdict = Deny(reason=str(error))
-        decisions += [Decision(explainer.layer, verdict)] if verdict else []
+        decisions += [Decision(explainer.name, verdict)] if verdict else []
     if tool not in policy.turn.tools:
         decisions.append(Decision("plugin", Deny(reason=WITHHELD)))
     objections = (d for kind in (Deny, Ask) for d in decisions if isinstance(d.verdict, kind))
     return next(objections, decisions[-1])
-
-
-def _explainers(host: Host) -> list[Explainer]:
-    return [service for service in host.services(Service) if isinstance(service, Explainer)]
 
 
 def _row(tool: Tool, model: str | None, decision: Decision) -> Json:

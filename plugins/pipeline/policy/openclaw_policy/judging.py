@@ -1,12 +1,11 @@
 """The policy of one turn. Offering, running and `policy explain` all ask it."""
 
-import json
 from dataclasses import dataclass
 from typing import Self
 
 from openclaw import Allow, Ask, Deny, Host, OpenClawError, Tool, ToolCall, Turn
 from openclaw.kit.chats import is_private
-from openclaw.services import Approvals, Confinement, Trust
+from openclaw.services import Approvals, Confinement
 
 from .layers import Layers
 from .rules import NoConfinedTools, Rule, SafeForOthers, first_against
@@ -88,11 +87,9 @@ class Policy:
         host, turn = self.host, self.turn
         ask = Ask(
             reason="it runs outside the sandbox, and the whole group can read what comes of it",
-            detail=json.dumps(call.arguments, indent=2, ensure_ascii=False),
             binding=f"group {turn.message.chat.key}",
         )
-        tainted = host.services(Trust) and await host.service(Trust).taint(turn)
-        if tainted or not host.services(Approvals):
+        if not host.services(Approvals):
             return ask
         standing = await host.service(Approvals).is_standing(turn, call, ask)
         return Allow(reason="the owner allowed this call for good") if standing else ask

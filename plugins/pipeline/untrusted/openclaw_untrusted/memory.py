@@ -31,6 +31,10 @@ class Memory(Trust):
         own += [marking.GUEST] if turn.sender.role != "owner" else []
         return " and ".join(_first([*await self.sources(turn.session), *own])) or None
 
+    def mark(self, text: str, source: str) -> str:
+        # Secrets go first: the seal is made from the text, and must say nothing of them.
+        return marking.fenced(self._host.config.redact(text), source)
+
     async def sources(self, session: Session) -> list[str]:
         record = await self._record(session)
         start = session.id, record["cleared"]
@@ -46,7 +50,7 @@ class Memory(Trust):
         return _first([*found, *record["sources"]])
 
     async def add(self, session: Session, source: str) -> None:
-        """For a result that may reach the model inside another, or through a command."""
+        """For a result that enters no history, as a command's does not."""
         source = marking.plain(source)
         await self._change(session, lambda old: {"sources": _first([*old["sources"], source])})
 

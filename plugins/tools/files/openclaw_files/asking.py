@@ -28,6 +28,8 @@ def judge(changes: Changes, taint: str | None) -> Judgement:
     paths = frozenset(change.path for change in made)
     if not reasons:
         return Judgement(paths, None)
+    if taint:  # also why no standing approval counts
+        reasons.append(f"this session has read {taint}")
     facts = [[str(change.path), _digest(change.before), _digest(change.after)] for change in made]
     ask = Ask(
         reason="; ".join(dict.fromkeys(reasons)).encode(errors="replace").decode(),
@@ -52,7 +54,7 @@ def _concerns(changes: Changes, change: Change, taint: str | None) -> Iterator[s
         elif not reach.walls and not reach.is_granted(name):
             yield f"{name} is outside the workspace"
         if taint and name in places.instructions(places.workspaces):
-            yield f"{name} instructs the agent, and this session has read {taint}"
+            yield f"{name} instructs the agent"
 
 
 def _digest(content: Content | None) -> str | None:
