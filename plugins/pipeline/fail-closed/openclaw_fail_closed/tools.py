@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from openclaw import Config, Turn
+from openclaw.kit.chats import account_id, is_private
 
 from .reading import REMEDY, RESTRICTS, Keys, Place, like, place_of
 
@@ -29,7 +30,7 @@ class ToolRule:
     agent: str | None = None
     place: Place = field(default_factory=Place)
     when_sandboxed: bool = False
-    """It concerns only the sessions that `sandbox.mode` names."""
+    """It concerns only guests, groups and the sessions that `sandbox.mode` names."""
 
     @property
     def explanation(self) -> str:
@@ -38,7 +39,7 @@ class ToolRule:
         return f"No plugin reads the rule {self.path}, so {withheld} are withheld. {REMEDY}"
 
     def covers(self, config: Config, turn: Turn) -> bool:
-        if self.when_sandboxed:
+        if self.when_sandboxed and is_private(turn):
             mode = config.for_agent(turn.agent, "sandbox.mode", "off")
             is_main = turn.session.key == f"agent:{turn.agent}:main"
             if mode == "off" or (mode == "non-main" and is_main):
@@ -54,13 +55,21 @@ def tool_rule(keys: Keys, value: Any) -> ToolRule | None:
         place, inner = place_of(keys)
         ruled = any(like(key, ("tools", "toolsBySender")) for key in inner)
         return ToolRule(path, (ALL,), place=place) if ruled else None
-    if keys[:2] == ("agents", "entries"):
-        agent, keys = keys[2], keys[3:]
+    in_agents = keys[0] == "agents"
+    if keys[:2] in (("agents", "entries"), ("routing", "agents")) and len(keys) > 2:
+        agent, keys = account_id(keys[2]), keys[3:]
     elif keys[:2] == ("agents", "defaults"):
         keys = keys[2:]
+    # These belong under `tools`.
+    if keys[:1] in (("bash",), ("exec",)):
+        keys = ("tools", "exec", *keys[1:])
+    elif keys[:2] == ("sandbox", "tools"):
+        keys = ("tools", *keys)
     if not (keys and (tools := _withheld(keys, value))):
         return None
-    when_sandboxed = keys[:2] in (("sandbox", "mode"), ("tools", "sandbox"))
+    # A mode that stands anywhere else names no sessions, so it must count for all.
+    is_the_mode = in_agents and keys[:2] == ("sandbox", "mode")
+    when_sandboxed = is_the_mode or keys[:3] == ("tools", "sandbox", "tools")
     return ToolRule(path, tools, agent, when_sandboxed=when_sandboxed)
 
 
