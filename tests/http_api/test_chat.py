@@ -149,6 +149,7 @@ async def test_a_turn_cut_short_before_its_message_was_stored_loses_nothing(serv
 
 
 async def test_a_failed_turn_is_not_repeated_by_the_sdk(claw, serve, chores):
+    claw.set("agents.defaults.compaction.enabled", False)
     statuses = {"auth": 502, "rate_limit": 429, "overflow": 400, "timeout": 504, "unavailable": 503}
     async with serve(chores) as api:
         assert api.client.max_retries > 0

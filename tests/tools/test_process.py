@@ -177,6 +177,8 @@ async def test_no_descriptor_is_left_open(tools):
 
 
 async def test_all_nine_tools_are_declared_in_few_bytes(tools, claw):
+    claw.set("tools.toolSearch", False)
+    tools.host.reload()
     await tools.ok("ls")
     ours = [tool for tool in claw.model.requests[0].tools if tool.plugin in ("files", "shell")]
     sent = [tool.model_dump(include={"name", "description", "parameters"}) for tool in ours]
