@@ -22,7 +22,10 @@ class Commands:
             self.hanging.set()
             await trio.sleep_forever()
 
-        yield [Command(name=run.__name__, description="", run=run) for run in (stop, hang)]
+        def plain(turn):
+            return "No async is needed."
+
+        yield [Command(name=run.__name__, description="", run=run) for run in (stop, hang, plain)]
 
 
 def command(name):
@@ -165,3 +168,8 @@ async def test_closing_gives_up_on_a_turn_that_hangs(claw, gate):
         await stuck.reached.wait()
     async with claw.run(serve="all") as chat:
         assert (await chat.host.outcome(turn)).status == "answered"
+
+
+async def test_a_command_may_be_a_plain_function(claw):
+    async with claw.run({"commands": Commands}) as chat:
+        assert (await chat.ask("now", **command("plain"))).reply.text == "No async is needed."
