@@ -19,7 +19,7 @@ ThinkingLevel = Literal[
 class Value(BaseModel):
     """Frozen and serialisable. Make a changed one with `model_copy(update=...)`."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 # A message comes in

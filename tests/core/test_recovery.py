@@ -1,6 +1,8 @@
 """What a new host makes of the work that another left, or still holds."""
 
 import os
+import subprocess
+import sys
 
 import trio
 
@@ -144,3 +146,14 @@ async def test_a_turn_whose_last_commit_fails_is_run_again(claw, bank, clock, mo
         await chat.say("pay")
         await clock.hurry(lambda: chat.delivered, 0.1)
     assert (bank.ran, [part.text for part in chat.delivered]) == (["paid 1"], ["Paid."])
+
+
+def test_a_value_read_inside_another_can_be_stored_by_a_fresh_process():
+    """A process that resumes a turn has made no `Sender` itself."""
+    script = """
+from pydantic_core import to_jsonable_python
+from openclaw import Message
+stored = '{"id": "1", "chat": {"channel": "c", "id": "2"}, "sender": {"id": "3"}}'
+print(to_jsonable_python({"by": Message.model_validate_json(stored).sender})["by"]["id"])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "3\n"

@@ -86,9 +86,9 @@ async def test_the_server_dies_with_a_parent_that_is_killed(claw, tiny_gguf, lla
         """,
     )
     command = [*claw.command, "agent", "--local", "--model", f"local/{tiny_gguf}", "-m", "hi"]
-    with subprocess.Popen(command, env=claw.env, stdout=subprocess.PIPE) as parent:
+    with subprocess.Popen(command, env=claw.env, stderr=subprocess.PIPE) as parent:
         try:
-            assert parent.stdout.readline() == b"serving\n"
+            assert b"serving\n" in parent.stderr
             [server] = servers(parent.pid)
         finally:
             os.kill(parent.pid, signal.SIGKILL)
@@ -152,7 +152,8 @@ async def test_a_model_that_knows_tools_keeps_its_own_template(hub, checkpoint, 
     assert [entry.text for entry in request.history] == ["hello"]
 
 
-async def test_history_beyond_the_window_fails_clearly(tiny_gguf, llama):
+async def test_history_beyond_the_window_fails_clearly(claw, tiny_gguf, llama):
+    claw.set("agents.defaults.compaction.enabled", False)
     async with llama.serving(tiny_gguf) as running:
         outcome = await running.ask("word " * 1000)  # a token a byte: only llama.cpp can tell
         assert len(llama.requests) == 1

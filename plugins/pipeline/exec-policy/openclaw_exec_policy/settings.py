@@ -73,13 +73,13 @@ class Settings:
         for names, place in ((listed, "the exec allow list"), (safe, "tools.exec.safeBins")):
             if open_ended := [n for n in names if runs_other_code(PurePath(n).name.rstrip("*"))]:
                 yield (
-                    f"Remove {_quoted(open_ended)} from {place}: a program that runs whatever it "
-                    "is given is never approved automatically."
+                    f"What runs whatever it is given is never approved automatically, though "
+                    f"{place} has it. Remove {_quoted(open_ended)}."
                 )
         if idle := [n for n in safe if n not in USAGES and not runs_other_code(PurePath(n).name)]:
             yield (
-                f"Move {_quoted(idle)} from tools.exec.safeBins to the exec allow list: only "
-                f"{', '.join(USAGES)} can be kept to their input, so others have no effect there."
+                f"Only {', '.join(USAGES)} can be kept to their input, so others have no effect "
+                f"in tools.exec.safeBins. Move {_quoted(idle)} to the exec allow list."
             )
 
     def why_not_elevated(self, turn: Turn) -> str | None:

@@ -16,7 +16,7 @@ from .text import Binary, Document, Span, plain
 
 
 class Edit(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid")
 
     oldText: str
     newText: str
