@@ -1,4 +1,5 @@
 import functools
+import gc
 import json
 import logging
 import os
@@ -8,8 +9,14 @@ from unittest import mock
 import pytest
 import trio
 
-from openclaw.cli.main import main
+from openclaw.cli.main import YOUNG_OBJECTS, main
 from openclaw.testing import Installation, ModelServer
+
+
+def pytest_collection_finish():
+    """Or each full collection walks every test and library that was imported."""
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
 
 
 @pytest.fixture

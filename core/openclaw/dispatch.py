@@ -8,6 +8,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
 from functools import partial
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, Self
 
 import pluggy
@@ -104,9 +105,18 @@ def _without_exit(function: Callable[..., Any], arguments: Json) -> Any:
         raise RuntimeError(f"it called exit({error.code!r})") from error
 
 
+class _Manager(pluggy.PluginManager):
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
+        """Inspecting every name of every plugin would be a good part of start-up."""
+        member = getattr(plugin, "__dict__", {}).get(name)
+        if name.startswith("__") or isinstance(member, type | ModuleType):
+            return None
+        return super().parse_hookimpl_opts(plugin, name)
+
+
 class Dispatcher:
     def __init__(self, host: "Host") -> None:
-        self.manager = pluggy.PluginManager("openclaw")
+        self.manager = _Manager("openclaw")
         self.manager.add_hookspecs(Hooks)
         self._host = host
 

@@ -1,5 +1,6 @@
 """The `openclaw` command. Whatever goes wrong ends in one line, not a traceback."""
 
+import gc
 import json
 import logging
 import os
@@ -18,6 +19,8 @@ from openclaw.errors import ConfigError, OpenClawError, describe, did_you_mean
 from openclaw.loading import import_plugin
 from openclaw.manifest import Found
 
+YOUNG_OBJECTS = 20_000
+"""With Python's default, the collector walks every module again and again while they load."""
 OWN_COMMANDS = {
     "config": "Read, change and check openclaw.json.",
     "plugins": "List, switch, install and check plugins.",
@@ -122,6 +125,7 @@ def _prepare_streams() -> None:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(YOUNG_OBJECTS)
     debug = bool(os.environ.get("OPENCLAW_DEBUG"))
     log = logging.getLogger("openclaw")
     log.addHandler(_Stderr(logging.DEBUG if debug else logging.WARNING))
