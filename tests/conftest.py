@@ -13,6 +13,11 @@ from openclaw.cli.main import YOUNG_OBJECTS, main
 from openclaw.testing import Installation, ModelServer
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than the processors, since many tests wait on a child."""
+    return min((os.cpu_count() or 1) + 1, 12)
+
+
 def pytest_collection_finish():
     """Or each full collection walks every test and library that was imported."""
     gc.freeze()

@@ -6,7 +6,6 @@ from openclaw.testing.model import Answer, ModelServer, ScriptedModel, calls
 from openclaw.testing.server import LoopbackServer, Request, Response
 
 __all__ = [
-    "Answer", "Installation", "LoopbackServer", "ModelServer", "Request", "Response", "Running",
-    "ScriptedModel", "calls", "until",
-    "GatewayProcess", "serve_gateway",
+    "Answer", "GatewayProcess", "Installation", "LoopbackServer", "ModelServer", "Request",
+    "Response", "Running", "ScriptedModel", "calls", "serve_gateway", "until",
 ]  # fmt: skip
