@@ -1,4 +1,4 @@
-"""hookspecs.md, the examples in it, and the code in docs/plugins.md."""
+"""hookspecs.md and its examples, the code in the README and docs/plugins.md, and the links."""
 
 import inspect
 import json
@@ -192,3 +192,33 @@ def test_the_manual_names_every_service_host_method_and_manifest_key():
     names += [name for name in vars(Host) if not name.startswith("_") and name != "open"]
     missing = [name for name in [*names, *_FIELDS] if not re.search(rf"`{name}[`(]", MANUAL)]
     assert not missing, f"Add these to docs/plugins.md: {missing}"
+
+
+async def test_the_readmes_plugin(tmp_path):
+    claw = Installation(tmp_path)
+    readme = (ROOT / "README.md").read_text("utf-8")
+    claw.extension("house_rules", re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1])
+    claw.model.script = [calls("exec", command="echo git push"), calls("free_space")]
+    async with claw.run() as chat:
+        await chat.ask("push, and look at the disk")
+    refusal, space = claw.model.results
+    assert refusal == "Denied: pushing is for people" and re.fullmatch(r"\d+ GB", space)
+
+
+def test_every_link_between_pages_leads_somewhere():
+    def prose(page):
+        return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
+
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    patterns = ("*.md", "docs/*.md", "extensions/*.md", "plugins/*/*/README.md")
+    broken = []
+    for page in (page for pattern in patterns for page in ROOT.glob(pattern)):
+        text = re.sub(r"(?<!\[)`[^`\n]*`", "", prose(page))
+        for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.relative_to(ROOT)}: {name}#{anchor}")
+    assert broken == []
