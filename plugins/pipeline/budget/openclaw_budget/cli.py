@@ -31,6 +31,7 @@ async def usage(host: Host, days: int) -> None:
     blocks = [f"No model calls from {span}."]
     if total["calls"]:
         cost, cached = _cost(total), f"{total['cachedShare']:.0%}"
+        cost = "an unknown cost" if cost == "?" else cost
         blocks = [f"{span}: {cost}, {total['tokens']:,} tokens, {cached} of the input cached."]
         for heading, key in GROUPS.items():
             headings = [heading, "CALLS", "FAILED", "INPUT", "CACHED", "OUTPUT", "COST"]

@@ -71,7 +71,7 @@ class Stage:
             self.request = self.request or request
         else:
             self.calls_before.append(request.purpose)
-        raise OpenClawError("this is only a preview of the context")
+        raise OpenClawError("as planned, since a preview of the context calls no model")
 
 
 async def rehearse(
