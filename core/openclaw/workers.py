@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("openclaw")
 POLL_SECONDS = 1
 """How soon the work of other processes is noticed."""
-PERSIST_BATCH_SECONDS = 0.1
+PERSIST_BATCH, PERSIST_BATCH_SECONDS = 500, 0.1
 LONGEST_BACKOFF = 60
 PART_LIFETIME = 24 * 3600
 EXPIRED = "Some of my messages could not be delivered within a day, and were set aside."
@@ -249,9 +249,11 @@ class Workers:
         if name in self._cursors and not await store.events(after=self._cursors[name], limit=1):
             return
         self._cursors[name] = await store.get(CURSORS, name) or 0
-        while events := await store.events(after=self._cursors[name]):
+        while events := await store.events(after=self._cursors[name], limit=PERSIST_BATCH):
             await self.host._hooks.invoke("persist", impl, {"events": tuple(events)})
             self._cursors[name] = await store.update(CURSORS, name, partial(_later, events[-1].seq))
+            if len(events) < PERSIST_BATCH:
+                return  # chasing a busy store would cost a commit for every event
 
     async def cursors(self) -> dict[str, int]:
         stored = await self.host.store.records(CURSORS)
