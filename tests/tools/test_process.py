@@ -167,10 +167,15 @@ async def test_no_announcement_when_it_is_off(open_tools, claw):
 
 
 async def test_no_descriptor_is_left_open(tools):
+    async def persisted():  # a plugin that is writing has a file of its own open
+        [last] = await tools.host.store.events(newest_first=True, limit=1)
+        return all(seq == last.seq for seq in (await tools.host.persisted()).values())
+
     async def round_of_calls():
         await tools.ok("exec", command="seq 10000", pty=True)
         await tools.error("exec", command="\0", pty=True)
         await tools.ok("process", action="remove", sessionId=await begin(tools, "cat"))
+        await until(persisted)
         return psutil.Process().num_fds()
 
     assert await round_of_calls() >= await round_of_calls()
