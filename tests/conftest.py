@@ -37,22 +37,36 @@ def model_server(claw):
 
 
 @pytest.fixture
-def cli(claw, capfd, monkeypatch):
-    """The real command, in a thread of this process to save the cost of starting one."""
+def run_main(claw, capfd, monkeypatch):
+    """The real command, run in this process to save the cost of starting one."""
     log = logging.getLogger("openclaw")
     monkeypatch.chdir(claw.home)
 
-    def run(*arguments, code=0):
-        capfd.readouterr()
+    def run(*arguments, code=0, input=b""):
+        (source := claw.home / "stdin").write_bytes(input)
         with (
             mock.patch.dict(os.environ, claw.env, clear=True),
             mock.patch.multiple(log, handlers=[], propagate=True, level=log.level),
-            mock.patch.object(sys, "argv", ["openclaw", *arguments]),
+            source.open() as stdin,
+            mock.patch.multiple(sys, argv=["openclaw", *arguments], stdin=stdin),
             pytest.raises(SystemExit) as ended,
         ):
             main()
         printed = capfd.readouterr()
-        assert ended.value.code == code and "This is a bug" not in str(printed), printed
+        assert ended.value.code == code, printed
+        assert "This is a bug" not in printed.out + printed.err
+        return printed
+
+    return run
+
+
+@pytest.fixture
+def cli(run_main, capfd):
+    """For async tests: it runs in a thread, and gives the JSON or all that was printed."""
+
+    def run(*arguments, code=0):
+        capfd.readouterr()
+        printed = run_main(*arguments, code=code)
         return json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
 
     async def in_thread(*arguments, **options):
