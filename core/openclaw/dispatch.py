@@ -15,7 +15,7 @@ import pluggy
 import trio
 from pydantic import ValidationError
 
-from openclaw.errors import LeaseLost, OpenClawError, describe, mend_or_disable
+from openclaw.errors import LeaseLost, OpenClawError, describe, mend_or_disable, sole
 from openclaw.hookspecs import SPECS, Hooks, Spec
 from openclaw.manifest import GUARD_HOOKS
 from openclaw.values import (
@@ -247,13 +247,6 @@ class Dispatcher:
                 spent = round(1000 * (time.perf_counter() - began - inner), 2)
                 span = {"hook": hook, "plugin": owner(impl), "ms": spent}
                 trace.append(span if said is None else span | {"said": redact(_gist(said))[:500]})
-
-
-def sole(error: BaseException) -> BaseException:
-    """The exception that a nursery wrapped."""
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return error
 
 
 def _checked(spec: Spec, result: Any) -> Any:

@@ -65,10 +65,16 @@ class DeliveryError(OpenClawError):
         self.retry_after = retry_after
 
 
-def describe(error: BaseException) -> str:
-    """One line about any exception."""
+def sole(error: BaseException) -> BaseException:
+    """The exception that a nursery wrapped."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
+    return error
+
+
+def describe(error: BaseException) -> str:
+    """One line about any exception."""
+    error = sole(error)
     text = " ".join(str(error).split())
     if isinstance(error, RuntimeError) and re.search("no (running|current) event loop", text):
         text += "; async code runs on trio here, so call asyncio.run() from a plain `def`"

@@ -20,8 +20,8 @@ import trio
 from openclaw import history, secrecy
 from openclaw.config import Config
 from openclaw.discovery import is_needed
-from openclaw.dispatch import Dispatcher, owner, sole, takes
-from openclaw.errors import ConfigError, OpenClawError, describe
+from openclaw.dispatch import Dispatcher, owner, takes
+from openclaw.errors import ConfigError, OpenClawError, describe, sole
 from openclaw.lifecycle import STOP_SECONDS, Plugins
 from openclaw.modelcall import call_with_fallback
 from openclaw.services import Renderer, Service, Store
@@ -284,11 +284,11 @@ class Host:
         """Pass a model's words through every filter, before they go out some other way."""
         return await self._run(turn).format(reply)
 
-    async def append(self, turn: Turn, entries: Sequence[Entry]) -> None:
-        """Commit entries, such as a summary, to the turn's session."""
+    async def append(self, turn: Turn, entries: Sequence[Entry]) -> Sequence[Entry]:
+        """Commit entries, such as a summary, to the turn's session. Gives them as stored."""
         if turn.route.queue == "immediate":
             raise OpenClawError("A command that skips the queue cannot add to the history.")
-        await self._run(turn).append(entries)
+        return await self._run(turn).append(entries)
 
     async def history(self, turn: Turn) -> tuple[Entry, ...]:
         """The turn's session as a model is shown it."""

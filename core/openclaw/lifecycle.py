@@ -15,8 +15,8 @@ import trio
 
 from openclaw import loading
 from openclaw.discovery import is_needed
-from openclaw.dispatch import call_anywhere, owner, sole, takes
-from openclaw.errors import ConfigError, OpenClawError, describe, mend_or_disable
+from openclaw.dispatch import call_anywhere, owner, takes
+from openclaw.errors import ConfigError, OpenClawError, describe, mend_or_disable, sole
 from openclaw.manifest import GUARD_HOOKS, Found
 from openclaw.services import Service
 

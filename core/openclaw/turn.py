@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 import trio
 
 from openclaw import history, secrecy
-from openclaw.dispatch import TRACE, call_anywhere, sole
-from openclaw.errors import LeaseLost, OpenClawError, describe
+from openclaw.dispatch import TRACE, call_anywhere
+from openclaw.errors import LeaseLost, OpenClawError, describe, sole
 from openclaw.modelcall import Preview, call_with_fallback
 from openclaw.services import CallRecord, Command, Job, Lease
 from openclaw.toolcall import Parked, Toolbox

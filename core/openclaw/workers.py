@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import pluggy
 import trio
 
-from openclaw.dispatch import TRACE, owner, sole
-from openclaw.errors import DeliveryError, LeaseLost, OpenClawError, describe
+from openclaw.dispatch import TRACE, owner
+from openclaw.errors import DeliveryError, LeaseLost, OpenClawError, describe, sole
 from openclaw.services import Lease
 from openclaw.turn import TurnRun
 from openclaw.values import Json, Outcome, Part, Reply

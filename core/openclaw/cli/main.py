@@ -15,7 +15,7 @@ import click
 
 from openclaw.cli import load_config, printable
 from openclaw.discovery import discover
-from openclaw.errors import ConfigError, OpenClawError, describe, did_you_mean
+from openclaw.errors import ConfigError, OpenClawError, describe, did_you_mean, sole
 from openclaw.loading import import_plugin
 from openclaw.manifest import Found
 
@@ -148,8 +148,7 @@ def main() -> NoReturn:
 
 
 def _fail(error: BaseException, redact: Callable[[str], str]) -> NoReturn:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
+    error = sole(error)
     message, code = describe(error), 1
     if isinstance(error, click.exceptions.Exit):
         sys.exit(error.exit_code)

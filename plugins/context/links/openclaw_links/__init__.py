@@ -43,8 +43,7 @@ class Plugin:
             stored = {n for e in request.history if e.turn_id == turn.id for n in e.notes}
             unread = [link for link in dict.fromkeys(links) if _heading(link) not in stored]
             if notes := [note for link in unread for note in await self._read(turn, link)]:
-                await self._host.append(turn, [Entry(role="user", notes=tuple(notes))])
-                added = (await self._host.history(turn))[-1]
+                [added] = await self._host.append(turn, [Entry(role="user", notes=tuple(notes))])
                 request = request.model_copy(update={"history": (*request.history, added)})
         return with_notices(turn, request.history, await call_next(request=request))
 

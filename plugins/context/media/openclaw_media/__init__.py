@@ -46,7 +46,6 @@ class Plugin(FileReader):
         if request.purpose != "turn":
             return None
         if not request.model.images and (entry := await stand_in(self._host, turn, request)):
-            await self._host.append(turn, [entry])
-            stored = (await self._host.history(turn))[-1]
+            [stored] = await self._host.append(turn, [entry])
             request = request.model_copy(update={"history": (*request.history, stored)})
         return with_notices(turn, request.history, await call_next(request=request))

@@ -13,6 +13,8 @@ from openclaw.kit.chats import (
 )
 from openclaw.services import Command
 
+from .overheard import place_of
+
 ACTIVATION = "access.activation"
 COMMAND = re.compile(r"/([\w-]+)(?:[:\s]|$)")
 
@@ -61,15 +63,11 @@ def _is_command(host: Host, message: Message) -> bool:
 
 
 async def _needs_mention(host: Host, message: Message) -> bool:
-    if chosen := await host.store.get(ACTIVATION, _place(message)):
+    if chosen := await host.store.get(ACTIVATION, place_of(message)):
         return bool(chosen == "mention")
     config, chat = host.config, message.chat
     rules = config.for_account(chat.channel, chat.account) | chat_settings(config, chat)
     return bool(rules.get("requireMention", True))
-
-
-def _place(message: Message) -> str:
-    return f"{message.chat.key}{message.chat.thread or ''}"
 
 
 async def activation(host: Host, turn: Turn) -> str:
@@ -77,7 +75,7 @@ async def activation(host: Host, turn: Turn) -> str:
     if message.chat.kind == "direct":
         return "/activation is for groups."
     if mode in ("mention", "always", "default"):
-        await host.store.put(ACTIVATION, _place(message), None if mode == "default" else mode)
+        await host.store.put(ACTIVATION, place_of(message), None if mode == "default" else mode)
     elif mode:
         return f'"{mode}" is not a mode. Send /activation mention, always or default.'
     if await _needs_mention(host, message):

@@ -11,7 +11,7 @@ LINE_CHARS, NOTE_CHARS = 1000, 12_000
 Line = dict[str, Any]
 
 
-def _key(message: Message) -> str:
+def place_of(message: Message) -> str:
     return f"{message.chat.key}{message.chat.thread or ''}"
 
 
@@ -29,7 +29,7 @@ async def keep(host: Host, rules: dict[str, Any], message: Message, reason: str)
     def add(lines: list[Line] | None) -> list[Line]:
         return [*(old for old in lines or () if old["id"] != message.id), line][-limit:]
 
-    await host.store.update(NAMESPACE, _key(message), add)
+    await host.store.update(NAMESPACE, place_of(message), add)
     return Deny(reason=f"{reason}; it is kept as context for the next turn")
 
 
@@ -46,9 +46,9 @@ async def note(host: Host, turn: Turn) -> str | None:
         return lines
 
     limit = host.config.get(("agents", "entries", turn.agent, "groupChat", "historyLimit"))
-    if limit == 0 or not due(await host.store.get(NAMESPACE, _key(turn.message))):
+    if limit == 0 or not due(await host.store.get(NAMESPACE, place_of(turn.message))):
         return None
-    lines = due(await host.store.update(NAMESPACE, _key(turn.message), mark))
+    lines = due(await host.store.update(NAMESPACE, place_of(turn.message), mark))
     lines = lines[-limit:] if limit else lines
     quoted = [json.dumps({line["from"]: line["said"]}, ensure_ascii=False) for line in lines]
     while sum(map(len, quoted)) > NOTE_CHARS:

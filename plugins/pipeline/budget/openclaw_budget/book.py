@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from openclaw import OpenClawError
 
 from .caps import Cap, Spender
-from .tally import Stored, Tally
+from .tally import Tally
 
 VERSION = 1
 LINES_A_DAY = 200
@@ -29,14 +29,14 @@ class Busy(Exception):
     """The call would fit, but for what others have reserved."""
 
 
-class Hold(Stored):
+class Hold(BaseModel):
     spender: Spender
     most: Tally
     until: float
     """Its process keeps putting this off. Once it has passed, `most` counts as spent."""
 
 
-class Sheet(Stored):
+class Sheet(BaseModel):
     """One day's spending."""
 
     day: date
@@ -50,7 +50,7 @@ class Sheet(Stored):
         self.lines[line] = self.lines.get(line, Tally()) + tally
 
 
-class Book(Stored):
+class Book(BaseModel):
     version: int
     sheet: Sheet
     closed: dict[str, Sheet] = Field(default_factory=dict)

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from pydantic import BaseModel
+
 from openclaw import Config, Turn
 
-from .tally import Stored, Tally
+from .tally import Tally
 
 SETTINGS = "plugins.entries.budget.config"
 Period = Literal["day", "month"]
@@ -22,7 +24,7 @@ BACKGROUND = {"cron": "cron", "subagent": "subagent", "hook": "webhook", "heartb
 Settings = dict[str, Any]
 
 
-class Spender(Stored):
+class Spender(BaseModel):
     agent: str
     model: str
     cause: str

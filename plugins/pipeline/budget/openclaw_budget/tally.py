@@ -1,13 +1,9 @@
 """What model calls have used."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 
-class Stored(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-
-class Tally(Stored):
+class Tally(BaseModel):
     calls: int = 0
     failed: int = 0
     estimated: int = 0

@@ -3,6 +3,7 @@
 from functools import partial
 
 from openclaw import Host, OpenClawError, Turn
+from openclaw.kit.chats import is_private
 from openclaw.services import Channels, Command, CommandSource, ModelCatalog
 
 from .footer import describe_usage
@@ -61,7 +62,7 @@ async def _status(host: Host, turn: Turn) -> str:
             for key in ("thinking", "verbose")
             if key in session.settings
         ]
-    if turn.sender.role == "owner" and turn.message.chat.kind == "direct":
+    if is_private(turn):
         lines += await _troubles(host)
     return "\n".join(f"- {line}" for line in lines)
 
