@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from openclaw.host import Host
 
 log = logging.getLogger("openclaw.channels")
+_DAY = 86400
+_UNTIL = "$until"
+"""Marks a stored record that expires: `{"$until": time, "value": ...}`."""
 
 
 class Capabilities(Value):
@@ -61,7 +64,7 @@ class Capabilities(Value):
         if self.unit == "characters":
             return len(text)
         if self.unit == "bytes":
-            return len(text.encode("utf-8", "replace"))
+            return len(text.encode("utf-8", "surrogatepass"))
         return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
@@ -80,6 +83,11 @@ class Account:
         """By subject. Change them with `warn`."""
         self._checked_id: str | None = None
         self._checking = trio.Lock()
+        self._records, self._next_sweep = f"channels.{channel}.{id}", 0.0
+
+    def chat(self, id: str, **fields: Any) -> Chat:
+        """A chat of this account. `fields` are `Chat`'s others, such as `kind`."""
+        return Chat(channel=self.channel, account=self.id, id=id, **fields)
 
     def setting(self, key: str) -> Any:
         """The account's value at `a.b`, else the default in the plugin's schema, else None."""
@@ -150,11 +158,31 @@ class Account:
         self._checked_id = self.own_id
 
     async def recall(self, key: str) -> Any:
-        return await self.host.store.get(f"channels.{self.channel}.{self.id}", key)
+        record = await self.host.store.get(self._records, key)
+        if isinstance(record, dict) and _UNTIL in record:
+            return self._unless_expired(record) and record["value"]
+        return record
 
-    async def remember(self, key: str, value: Any) -> None:
-        """Keep a JSON value, such as a cursor, across restarts. None removes it."""
-        await self.host.store.put(f"channels.{self.channel}.{self.id}", key, value)
+    async def remember(self, key: str, value: Any, *, days: float | None = None) -> None:
+        """Keep a JSON value, such as a cursor, across restarts. None removes it.
+
+        Give `days` where each sender, thread or message has a key, so that they do not pile up.
+        """
+        if days is not None and value is not None:
+            value = {_UNTIL: (now := self.host.now()) + days * _DAY, "value": value}
+            if now >= self._next_sweep:
+                self._next_sweep = now + _DAY
+                self.host.spawn(self._sweep)
+        await self.host.store.put(self._records, key, value)
+
+    async def _sweep(self) -> None:
+        for key, record in (await self.host.store.records(self._records)).items():
+            if self._unless_expired(record) is None:
+                await self.host.store.update(self._records, key, self._unless_expired)
+
+    def _unless_expired(self, record: Any) -> Any:
+        expires = isinstance(record, dict) and _UNTIL in record
+        return None if expires and record[_UNTIL] <= self.host.now() else record
 
 
 class Adapter(ABC):
@@ -186,7 +214,7 @@ class Adapter(ABC):
 
     def address(self, target: str) -> Chat:
         """The chat that a person means by `--target`. It is called without `connect`."""
-        return Chat(channel=self.account.channel, account=self.account.id, id=target)
+        return self.account.chat(target)
 
     async def probe(self) -> str:
         """Check the credentials with the platform, and say who the bot is there."""
