@@ -1,7 +1,7 @@
 import pytest
 
 from openclaw import DeliveryError, OpenClawError
-from openclaw.kit.events import skipping_unreadable
+from openclaw.kit.channels import skipping_unreadable
 from openclaw.services import Account
 
 

@@ -43,7 +43,6 @@ MODULES = [
     "openclaw.testing",
     "openclaw.testing.channel",
     "openclaw.testing.relay",
-    "openclaw.testing.telegram",
     "openclaw.testing.websocket",
     *(
         f"openclaw.testing.conformance.{suite}"

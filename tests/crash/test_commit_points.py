@@ -12,7 +12,8 @@ import pytest
 
 from openclaw.files import write_atomically
 from openclaw.testing import Answer, GatewayProcess
-from openclaw.testing.telegram import TelegramServer
+
+from ..channels.telegram.stand_in import TelegramServer
 
 pytestmark = pytest.mark.slow
 

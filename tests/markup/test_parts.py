@@ -4,7 +4,8 @@ import pytest
 
 from openclaw import Attachment, Button, Chat, Reply
 from openclaw.testing import until
-from openclaw.testing.telegram import TelegramServer
+
+from ..channels.telegram.stand_in import TelegramServer
 
 FILES = tuple(Attachment(name=f"{n}.png", path=Path(f"/{n}.png")) for n in range(3))
 BUTTONS = (Button(label="Yes", text="/approve 1"),)

@@ -15,7 +15,8 @@ import trio
 from openclaw import OpenClawError
 from openclaw.services import SpeechModel, Transcriber
 from openclaw.testing import Installation, calls, until
-from openclaw.testing.telegram import TelegramServer
+
+from ..channels.telegram.stand_in import TelegramServer
 
 av = pytest.importorskip("av", reason="the extra `speech` is not installed")
 np = pytest.importorskip("numpy", reason="the extra `speech` is not installed")

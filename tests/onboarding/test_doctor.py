@@ -6,7 +6,8 @@ import apsw
 import pytest
 
 from openclaw.testing.gateway import serve_gateway
-from openclaw.testing.telegram import TelegramServer
+
+from ..channels.telegram.stand_in import TelegramServer
 
 
 @pytest.fixture
@@ -69,6 +70,7 @@ def test_each_fault_is_found_once_and_has_its_remedy(claw, run_main):
         ("bindings", [{"agentId": "Work", "match": {"channel": "telegram"}}]),
         ("broadcast", {"strategy": "parallel", "telegram:1": ["main", "work"]}),
         ("broadcast", {"telegram:1": {"agents": ["work"]}}),
+        ("channels.telegram", {"enabled": False, "groups": {"-1": {"agentId": "work"}}}),
     ],
 )
 def test_a_route_to_an_agent_that_does_not_exist(claw, doctor, key, value):

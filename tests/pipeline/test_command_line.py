@@ -5,7 +5,8 @@ import json
 import pytest
 
 from openclaw.testing import GatewayProcess, until
-from openclaw.testing.telegram import TelegramServer
+
+from ..channels.telegram.stand_in import TelegramServer
 
 
 @pytest.fixture
@@ -50,6 +51,8 @@ async def test_from_a_token_to_a_conversation(claw, model_server, telegram, cli)
 
         await until(lambda: len(telegram.asked("sendMessage")) == 5)
         await until(is_dead)
+        [letter] = json.loads(await cli("outbox", "--json"))["parts"]
+        assert letter["createdAt"] > 10**12, "milliseconds, as from outbox.list"
         assert await cli("outbox", "retry", "all") == "Put 1 back in the outbox."
         assert await cli("message", "send", "-t", "7", "-m", "**Hi**") == "Sent to telegram 7."
         assert telegram.shown(7)[2:] == ["ok", "Hi"]

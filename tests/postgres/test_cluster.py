@@ -11,7 +11,8 @@ from contextlib import ExitStack
 import pytest
 
 from openclaw.testing import Answer, GatewayProcess, Installation
-from openclaw.testing.telegram import TelegramServer
+
+from ..channels.telegram.stand_in import TelegramServer
 
 TILL = """
 from pathlib import Path

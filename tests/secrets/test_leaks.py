@@ -10,7 +10,8 @@ import trio
 
 from openclaw import Ask, Delta, ModelResponse, Reply, Text, Thinking, hookimpl
 from openclaw.testing import Answer, GatewayProcess, Response, calls, until
-from openclaw.testing.telegram import TelegramServer
+
+from ..channels.telegram.stand_in import TelegramServer
 
 CORE = "Zq8dummy"
 """Each secret has it near its start, and no encoding changes it."""

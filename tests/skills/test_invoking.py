@@ -4,7 +4,8 @@ import re
 
 from openclaw import Context, Tool, ToolResult, hookimpl
 from openclaw.testing import until
-from openclaw.testing.telegram import TelegramServer
+
+from ..channels.telegram.stand_in import TelegramServer
 
 
 def invoked(claw):

@@ -11,7 +11,8 @@ import trio
 from openclaw import StoreFull, hookimpl
 from openclaw.kit.client import GatewayError, connect
 from openclaw.testing import GatewayProcess, calls, until
-from openclaw.testing.telegram import TelegramServer
+
+from ..channels.telegram.stand_in import TelegramServer
 
 pytestmark = pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
 QUESTION = {"model": "openclaw", "messages": [{"role": "user", "content": "over HTTP"}]}

@@ -9,7 +9,8 @@ import trio
 
 from openclaw.kit.client import connect, find_gateway
 from openclaw.testing import GatewayProcess, calls, serve_gateway
-from openclaw.testing.telegram import TelegramServer
+
+from ..channels.telegram.stand_in import TelegramServer
 
 OWNER = 7
 SABOTEUR = """

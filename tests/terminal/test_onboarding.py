@@ -8,7 +8,8 @@ import pytest
 
 from openclaw.kit.client import local_gateway
 from openclaw.testing import LoopbackServer, ModelServer, Response
-from openclaw.testing.telegram import TelegramServer
+
+from ..channels.telegram.stand_in import TelegramServer
 
 KEY, WRONG_KEY, OWNER, STRANGER = "sk-right-0123456789", "sk-wrong-9876543210", 111, 222
 

@@ -5,7 +5,8 @@ import pytest
 from openclaw import Chat, Drop, Part, hookimpl
 from openclaw.services import Channels
 from openclaw.testing import until
-from openclaw.testing.telegram import TelegramServer, Upload
+
+from .stand_in import TelegramServer, Upload
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,8 @@ from typing import ClassVar
 
 from openclaw.kit import http
 from openclaw.testing.conformance.channel import ChannelSuite, Driver, File, Shown
-from openclaw.testing.telegram import TelegramServer, Upload
+
+from .stand_in import TelegramServer, Upload
 
 PERSON, GROUP, TOPIC = 7, -1001, 5
 

@@ -2,7 +2,8 @@ import pytest
 
 from openclaw import Attachment, Button, DeliveryError, OpenClawError, Part
 from openclaw.testing import Response
-from openclaw.testing.telegram import Upload
+
+from .stand_in import Upload
 
 HTML = {"markup": "telegram-html"}
 PNG = b"\x89PNG\r\n" + bytes(range(256)) + b"\r\n\r"

@@ -6,7 +6,8 @@ import pytest
 from openclaw import hookimpl
 from openclaw.services import Command
 from openclaw.testing import until
-from openclaw.testing.telegram import TelegramServer
+
+from .stand_in import TelegramServer
 
 
 class Commands:

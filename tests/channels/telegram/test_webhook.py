@@ -7,7 +7,8 @@ from openclaw import OpenClawError
 from openclaw.kit import http
 from openclaw.testing import until
 from openclaw.testing.gateway import GatewayProcess, serve_gateway
-from openclaw.testing.telegram import TelegramServer
+
+from .stand_in import TelegramServer
 
 SECRET = "hook-secret_0123"
 HEADER = "X-Telegram-Bot-Api-Secret-Token"

@@ -8,7 +8,7 @@ import click
 import trio
 
 from openclaw import Host, OpenClawError
-from openclaw.kit.calling import Target
+from openclaw.kit.cli import Target
 from openclaw.kit.client import connect
 
 from .shape import Json

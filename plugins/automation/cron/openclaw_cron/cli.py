@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from openclaw.cli import printable, show, table, wants_json
-from openclaw.kit.calling import Target, with_target
+from openclaw.kit.cli import Target, with_target
 
 from . import wording
 from .backend import ask, run_and_wait

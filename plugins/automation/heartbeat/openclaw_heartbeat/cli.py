@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from openclaw.cli import show
-from openclaw.kit.calling import Target, with_target
+from openclaw.kit.cli import Target, with_target
 
 STATUSES = {
     "ok-token": "had nothing to say",

@@ -8,8 +8,7 @@ from urllib.parse import urlsplit
 
 from openclaw import ConfigError, DeliveryError
 from openclaw.kit import http
-from openclaw.kit.parts import OutgoingFile
-from openclaw.kit.tokens import ExpiringToken
+from openclaw.kit.channels import ExpiringToken, OutgoingFile
 from openclaw.services import Account, RequestError, read_json
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from openclaw import Part
-from openclaw.kit.parts import button_data
+from openclaw.kit.channels import button_data
 from openclaw.services import Account, Node
 
 from .api import Json

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from openclaw import Attachment, Chat, Message, Sender
-from openclaw.kit.events import skipping_unreadable
-from openclaw.kit.parts import button_text
+from openclaw import Attachment, Message, Sender
+from openclaw.kit.channels import button_text, skipping_unreadable
 from openclaw.services import Account, RequestError, read_json
 
 from . import content, sessions
@@ -49,10 +48,8 @@ class Inbound:
         quote = body.get("repliedMsg") or {}
         quoted, quoted_files = _quoted(quote)
         is_direct = str(callback["conversationType"]) == "1"
-        chat = Chat(
-            channel="dingtalk",
-            account=self._account.id,
-            id=sender.id if is_direct else callback["conversationId"],
+        chat = self._account.chat(
+            sender.id if is_direct else callback["conversationId"],
             kind="direct" if is_direct else "group",
             title=callback.get("conversationTitle") or "",
         )

@@ -4,7 +4,7 @@ import json
 from pathlib import PurePath
 
 from openclaw import Attachment, Chat, ConfigError, DeliveryError, Part, Receipt
-from openclaw.kit.parts import open_attachment
+from openclaw.kit.channels import open_attachment
 
 from . import formats, sessions
 from .api import NO_PERMISSION, THROTTLED_SECONDS, Api, Json, Refusal

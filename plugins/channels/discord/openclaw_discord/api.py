@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from openclaw import ConfigError, DeliveryError
 from openclaw.kit import http
-from openclaw.kit.parts import OutgoingFile
+from openclaw.kit.channels import OutgoingFile
 from openclaw.services import Account, RequestError, read_json
 
 from .buckets import Buckets

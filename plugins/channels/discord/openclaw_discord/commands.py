@@ -4,7 +4,7 @@ import logging
 import re
 
 from openclaw import DeliveryError
-from openclaw.kit.menus import menu_commands, wants_menu
+from openclaw.kit.channels import menu_commands, wants_menu
 
 from .api import Api
 

@@ -4,8 +4,7 @@ import re
 from datetime import datetime
 
 from openclaw import Message, Sender
-from openclaw.kit.events import skipping_unreadable
-from openclaw.kit.parts import button_text
+from openclaw.kit.channels import button_text, skipping_unreadable
 
 from . import content
 from .api import Api, Json

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import trio
 
 from openclaw import DeliveryError
-from openclaw.kit.parts import OutgoingFile
+from openclaw.kit.channels import OutgoingFile
 
 from .api import STALE_INTERACTION, Api, Json, Refusal
 

@@ -5,9 +5,8 @@ import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from openclaw import Button, Chat, Message, Part, Receipt
-from openclaw.kit.menus import command_answered
-from openclaw.kit.parts import OutgoingFile, button_data, open_attachment
+from openclaw import Button, Message, Part, Receipt
+from openclaw.kit.channels import OutgoingFile, button_data, command_answered, open_attachment
 
 from .api import Api, Json
 from .directory import FORUMS, Directory
@@ -38,7 +37,7 @@ class Outbound:
             if asked := await self._slash_command(part):
                 if await self._interactions.answer(asked.id, body, uploads):
                     return Receipt()
-                direct = Chat(channel="discord", account=self.account.id, id=asked.sender.id)
+                direct = self.account.chat(asked.sender.id)
                 part = part.model_copy(update={"chat": direct, "reply_to": None})
             channel = await self.directory.channel_of(part.chat)
             is_top = part.chat.kind != "direct" and not part.chat.thread
@@ -84,14 +83,14 @@ class Outbound:
         self, part: Part, body: Json, uploads: Sequence[OutgoingFile]
     ) -> Receipt:
         """A reply's first part opens a post, and its other parts follow there."""
-        key, reply = f"post.1.{part.chat.id}", part.id.rpartition("-")[0]
+        key, reply = f"post.1:{part.chat.id}", part.id.rpartition("-")[0]
         latest = await self.account.recall(key)
         if reply and latest and latest["reply"] == reply:
             return await self._post(latest["thread"], part, body, uploads)
         words = (part.plain or part.text).strip() or part.attachments[0].name or "A file"
         post = {"name": words.splitlines()[0][:LONGEST_TITLE], "message": body}
         thread = await self.api.call("POST", f"/channels/{part.chat.id}/threads", post, uploads)
-        await self.account.remember(key, {"reply": reply, "thread": thread["id"]})
+        await self.account.remember(key, {"reply": reply, "thread": thread["id"]}, days=30)
         return Receipt(message_id=thread["id"])
 
     async def _rows(self, buttons: Sequence[Button]) -> list[Json]:

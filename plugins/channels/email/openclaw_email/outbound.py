@@ -9,7 +9,7 @@ from email.message import EmailMessage
 from email.policy import SMTP
 
 from openclaw import Part
-from openclaw.kit.parts import open_attachment
+from openclaw.kit.channels import open_attachment
 
 from .dialect import EmailHtml
 from .threads import Thread, shortened

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from openclaw import ConfigError, DeliveryError
 from openclaw.kit import http
-from openclaw.kit.tokens import ExpiringToken
+from openclaw.kit.channels import ExpiringToken
 from openclaw.services import Account, RequestError, read_json
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import json
 from urllib.parse import quote
 
 from openclaw import Button, Part
-from openclaw.kit.parts import button_data
+from openclaw.kit.channels import button_data
 from openclaw.services import Account
 
 from .api import NO_PERMISSION, Api, Json, Refusal
@@ -74,7 +74,7 @@ class Streams:
             return None
 
     async def begin(self, message_id: str, card_id: str) -> None:
-        await self._account.remember(_key(message_id), {"card": card_id, "sequence": 0})
+        await self._account.remember(_key(message_id), {"card": card_id, "sequence": 0}, days=7)
 
     async def forget(self, message_id: str) -> None:
         await self._account.remember(_key(message_id), None)
@@ -86,7 +86,7 @@ class Streams:
 
         async def put(path: str, body: Json) -> None:
             stream["sequence"] += 1  # stored first: a call with no answer may have used it up
-            await self._account.remember(_key(message_id), stream)
+            await self._account.remember(_key(message_id), stream, days=7)
             path = f"cardkit/v1/cards/{quote(stream['card'], safe='')}{path}"
             await self._api.call("PUT", path, json=body | {"sequence": stream["sequence"]})
 

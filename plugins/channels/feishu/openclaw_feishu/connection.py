@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 import trio
 
 from openclaw.kit import websocket
-from openclaw.kit.events import skipping_unreadable
+from openclaw.kit.channels import skipping_unreadable
 from openclaw.services import read_json
 
 from .api import Api, Json

@@ -3,9 +3,8 @@
 from collections import deque
 
 from openclaw import Chat, Message, Sender
+from openclaw.kit.channels import button_text, skipping_unreadable
 from openclaw.kit.chats import chat_settings
-from openclaw.kit.events import skipping_unreadable
-from openclaw.kit.parts import button_text
 from openclaw.services import RequestError
 
 from .api import Api, Json
@@ -130,12 +129,8 @@ class Inbound:
 
     def _chat(self, direct: bool, chat_id: str, open_id: str, thread: str | None) -> Chat:
         """A direct chat goes by its person, as in `allowFrom` and `--target`."""
-        return Chat(
-            channel="feishu",
-            account=self._account.id,
-            id=open_id if direct else chat_id,
-            kind="direct" if direct else "group",
-            thread=thread,
+        return self._account.chat(
+            open_id if direct else chat_id, kind="direct" if direct else "group", thread=thread
         )
 
     async def _person(self, open_id: str) -> Sender:

@@ -4,7 +4,7 @@ from hashlib import sha256
 from urllib.parse import quote
 
 from openclaw import Attachment, ConfigError, Part, Receipt
-from openclaw.kit.parts import open_attachment
+from openclaw.kit.channels import open_attachment
 
 from .api import NO_PERMISSION, Api, Json, Refusal
 from .cards import Streams, card_for, compact

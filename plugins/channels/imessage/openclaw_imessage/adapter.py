@@ -3,12 +3,11 @@
 import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from functools import partial
 from typing import Any
 
 from openclaw import Attachment, Chat, Message, OpenClawError, Part, Receipt
+from openclaw.kit.channels import open_attachment
 from openclaw.kit.chats import phone_number
-from openclaw.kit.parts import open_attachment
 from openclaw.services import Account, Adapter, Capabilities
 
 from . import files
@@ -53,7 +52,7 @@ class IMessage(Adapter):
         return f"{name}. Without imsg's bridge it cannot quote, react or show typing."
 
     def address(self, target: str) -> Chat:
-        chat = partial(Chat, channel="imessage", account=self.account.id)
+        chat = self.account.chat
         if group := GROUP.fullmatch(target := target.strip()):
             return chat(id=group[1] or group[2], kind="group")
         if person := PERSON.fullmatch(target):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import trio
 
 from openclaw import DeliveryError, Message
-from openclaw.kit.events import skipping_unreadable
+from openclaw.kit.channels import skipping_unreadable
 
 from . import inbound
 from .rpc import Imsg, Json

@@ -13,7 +13,7 @@ import trio
 
 from openclaw import ConfigError, DeliveryError, OpenClawError
 from openclaw.kit import http
-from openclaw.kit.parts import OutgoingFile
+from openclaw.kit.channels import OutgoingFile
 from openclaw.services import Account
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Homeserver:
                 f"{account.path('homeserver')} holds no address. "
                 "Write it as https://matrix.example.org."
             )
-        proxy, root = account.setting("proxy"), f"{address.rstrip('/')}/_matrix/"
+        proxy, root = await account.secret("proxy"), f"{address.rstrip('/')}/_matrix/"
         async with http.client(proxy=proxy, timeout=CALL_SECONDS, base_url=root) as client:
             yield cls(account, client)
 

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from openclaw import Chat, DeliveryError, Message, Sender
-from openclaw.kit.events import skipping_unreadable
+from openclaw.kit.channels import skipping_unreadable
 from openclaw.services import RequestError, read_json
 
 from . import content as read
@@ -61,10 +61,8 @@ class Inbound:
         # An event that is itself a relation, such as a reaction, cannot be a thread's root.
         if mode == "always" and not read.text_at(event["content"], "m.relates_to", "rel_type"):
             thread = event["event_id"]
-        return Chat(
-            channel="matrix",
-            account=self._account.id,
-            id=self._listed.get(room_id, room_id),
+        return self._account.chat(
+            self._listed.get(room_id, room_id),
             kind="direct" if is_direct else "group",
             thread=thread,
             title=room.title,

@@ -1,7 +1,7 @@
 """From parts to the `content` of Matrix's events."""
 
 from openclaw import Part
-from openclaw.kit.parts import open_attachment
+from openclaw.kit.channels import open_attachment
 
 from .api import Homeserver, Json
 from .content import AUTOMATED

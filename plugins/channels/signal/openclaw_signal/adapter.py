@@ -4,15 +4,14 @@ import base64
 import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from functools import partial
 from typing import Any
 
 import trio
 
 from openclaw import Attachment, Chat, ConfigError, Message, OpenClawError, Part, Receipt
+from openclaw.kit.channels import skipping_unreadable
 from openclaw.kit.chats import phone_number
 from openclaw.kit.child import RpcError
-from openclaw.kit.events import skipping_unreadable
 from openclaw.services import Account, Adapter, Capabilities
 
 from . import outbound
@@ -83,7 +82,7 @@ class Signal(Adapter):
         name = re.sub("(?i)^signal:", "", target.strip())
         aliases = {k.lower(): v for k, v in (self.account.setting("aliases") or {}).items()}
         name = re.sub("(?i)^signal:", "", aliases.get(name.lower(), name))
-        chat = partial(Chat, channel="signal", account=self.account.id)
+        chat = self.account.chat
         if group := GROUP.fullmatch(name):
             return chat(id=group[1] or group[2], kind="group")
         if uuid := UUID.fullmatch(name):

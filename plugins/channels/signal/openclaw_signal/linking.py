@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from openclaw import OpenClawError
+from openclaw.kit.channels import qr_code
 from openclaw.kit.child import RpcError
-from openclaw.kit.qr import qr_code
 
 from .transport import Transport
 

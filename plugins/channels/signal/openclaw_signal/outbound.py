@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import quote
 
 from openclaw import Chat, DeliveryError, Part
+from openclaw.kit.channels import open_attachment
 from openclaw.kit.child import RpcError
-from openclaw.kit.parts import open_attachment
 
 from .styles import SignalStyles, text_and_styles
 from .transport import Json

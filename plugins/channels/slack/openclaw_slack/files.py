@@ -8,7 +8,7 @@ import trio
 
 from openclaw import DeliveryError
 from openclaw.kit import http
-from openclaw.kit.parts import OutgoingFile
+from openclaw.kit.channels import OutgoingFile
 
 from .api import Api
 

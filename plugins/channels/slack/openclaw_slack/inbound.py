@@ -4,9 +4,8 @@ import re
 from contextlib import suppress
 
 from openclaw import Chat, DeliveryError, Message, Sender
+from openclaw.kit.channels import button_text, skipping_unreadable
 from openclaw.kit.chats import chat_settings
-from openclaw.kit.events import skipping_unreadable
-from openclaw.kit.parts import button_text
 
 from . import content
 from .api import Api, Json

@@ -1,8 +1,7 @@
 """From parts to Slack's messages."""
 
-from openclaw import Chat, Part, Receipt
-from openclaw.kit.menus import command_answered
-from openclaw.kit.parts import button_data, open_attachment
+from openclaw import Part, Receipt
+from openclaw.kit.channels import button_data, command_answered, open_attachment
 
 from . import files
 from .api import Api, Json
@@ -21,7 +20,7 @@ class Outbound:
 
     async def send(self, part: Part) -> Receipt:
         if (asker := await self._only_reader(part)) and part.attachments:  # no file is ephemeral
-            direct = Chat(channel="slack", account=self.account.id, id=asker)
+            direct = self.account.chat(asker)
             part, asker = part.model_copy(update={"chat": direct, "reply_to": None}), None
         channel, thread = await self.directory.channel_of(part.chat), self._thread(part)
         uploaded, links = list[Json](), list[str]()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from openclaw import Button
-from openclaw.kit.parts import button_data
+from openclaw.kit.channels import button_data
 from openclaw.services import Account
 
 from .api import Json

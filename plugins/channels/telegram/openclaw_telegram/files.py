@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import IO, NamedTuple
 
 from openclaw import Attachment
-from openclaw.kit.parts import open_attachment
+from openclaw.kit.channels import open_attachment
 
 LARGEST_UPLOAD_MB, LARGEST_PHOTO, LARGEST_ALBUM = 50, 10 * 2**20, 10
 KINDS = {

@@ -9,8 +9,7 @@ from typing import Any
 import trio
 
 from openclaw import Chat, DeliveryError, Message, Sender
-from openclaw.kit.events import skipping_unreadable
-from openclaw.kit.parts import button_text
+from openclaw.kit.channels import button_text, skipping_unreadable
 from openclaw.services import read_json
 
 from . import content
@@ -124,10 +123,8 @@ class Inbound:
         elif chat.get("is_forum"):
             topic = GENERAL_TOPIC
         kind = chat["type"]
-        return Chat(
-            channel="telegram",
-            account=self.account.id,
-            id=str(chat["id"]),
+        return self.account.chat(
+            str(chat["id"]),
             kind="direct" if kind == "private" else "channel" if kind == "channel" else "group",
             thread=topic,
             thread_kind="topic" if topic else "thread",

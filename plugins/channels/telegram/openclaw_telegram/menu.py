@@ -7,7 +7,7 @@ from contextlib import suppress
 import trio
 
 from openclaw import DeliveryError, Progress, Turn
-from openclaw.kit.menus import menu_commands, wants_menu
+from openclaw.kit.channels import menu_commands, wants_menu
 from openclaw.services import Account, CommandSource
 
 from .api import BotApi, Json

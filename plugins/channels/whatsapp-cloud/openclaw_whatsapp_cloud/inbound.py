@@ -2,8 +2,8 @@
 
 import re
 
-from openclaw import Attachment, Chat, Message, Sender
-from openclaw.kit.parts import button_text
+from openclaw import Attachment, Message, Sender
+from openclaw.kit.channels import button_text
 from openclaw.services import Account
 
 from .errors import Json
@@ -25,7 +25,7 @@ async def read(account: Account, said: Json, contacts: list[Json]) -> Message | 
     outside = "a shared place or contact" if kind in ("location", "contacts") else ""
     return Message(
         id=said["id"],
-        chat=Chat(channel=account.channel, account=account.id, id=chat),
+        chat=account.chat(chat),
         sender=sender,
         text=f"[Forwarded]\n{text}" if is_forwarded else text,
         attachments=(_attachment(said[kind]),) if kind in FILE_KINDS else (),
@@ -45,12 +45,11 @@ async def _who(account: Account, said: Json, contacts: list[Json]) -> tuple[Send
     names = {"name": profile.get("name", ""), "username": profile.get("username", "").lstrip("@")}
     if not (user := user or contact.get("user_id")):
         return Sender(id=f"+{digits}", **names), f"+{digits}"
-    earlier = await account.recall(f"person.1.{user}")
+    earlier = await account.recall(f"person.1:{user}")
     numbers = [f"+{digits}"] if digits else []
     known = earlier or {"chat": numbers[0] if numbers else user, "numbers": []}
     known = known | {"numbers": numbers or known["numbers"]}
-    if known != earlier:
-        await account.remember(f"person.1.{user}", known)
+    await account.remember(f"person.1:{user}", known, days=365)
     return Sender(id=user, aliases=known["numbers"], **names), known["chat"]
 
 

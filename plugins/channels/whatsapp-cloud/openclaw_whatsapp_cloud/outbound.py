@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from openclaw import Attachment, Button, Chat, DeliveryError, OpenClawError, Part, Receipt
-from openclaw.kit.parts import OutgoingFile, button_data, open_attachment
+from openclaw.kit.channels import OutgoingFile, button_data, open_attachment
 from openclaw.services import Capabilities
 
 from .api import Graph

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from openclaw.kit.events import skipping_unreadable
+from openclaw.kit.channels import skipping_unreadable
 from openclaw.kit.webhook import Push, matches, mount
 
 from . import inbound

@@ -13,9 +13,8 @@ import trio
 
 from openclaw import Attachment, Chat, DeliveryError, Message, OpenClawError, Part, Receipt
 from openclaw.errors import describe
+from openclaw.kit.channels import open_attachment, skipping_unreadable
 from openclaw.kit.chats import phone_number
-from openclaw.kit.events import skipping_unreadable
-from openclaw.kit.parts import open_attachment
 from openclaw.services import Account, Adapter, Capabilities
 
 from . import inbound, linking, selfchat
@@ -99,8 +98,8 @@ class WhatsApp(Adapter):
                 f'"{target}" names no WhatsApp chat. Give a number with its country code, such as '
                 "+15551234567, or a group's id, such as 120363000000000001@g.us."
             )
-        kind: Any = "group" if found.endswith("@g.us") else "direct"
-        return Chat(channel=self.account.channel, account=self.account.id, id=found, kind=kind)
+        kind = "group" if found.endswith("@g.us") else "direct"
+        return self.account.chat(found, kind=kind)
 
     async def send(self, part: Part) -> Receipt:
         bridge, text, file = await self._connected(), part.text, None

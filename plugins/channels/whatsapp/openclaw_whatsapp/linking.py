@@ -7,7 +7,7 @@ import trio
 
 from openclaw import Config, OpenClawError
 from openclaw.errors import describe
-from openclaw.kit.qr import qr_code
+from openclaw.kit.channels import qr_code
 
 from .bridge import Bridge, dial
 from .session import Session, Unlinked

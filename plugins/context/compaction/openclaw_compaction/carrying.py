@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 
 from openclaw import Entry, Text
-from openclaw.kit.sizes import estimate_tokens
+from openclaw.kit.tokens import estimate_tokens
 
 from . import tokens
 from .voices import OUTSIDER, OWNER, author, quoted

@@ -10,7 +10,7 @@ import trio
 
 from openclaw import Entry, Host, Text, Turn
 from openclaw.files import write_atomically
-from openclaw.kit.sizes import estimate_tokens
+from openclaw.kit.tokens import estimate_tokens
 from openclaw.services import Confinement
 
 from . import tokens

@@ -18,7 +18,7 @@ from openclaw import (
     Turn,
     Usage,
 )
-from openclaw.kit.sizes import estimate_tokens
+from openclaw.kit.tokens import estimate_tokens
 from openclaw.services import ModelCatalog
 
 from .limits import setting

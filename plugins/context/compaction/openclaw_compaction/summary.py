@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from openclaw import Entry, ModelResponse, OpenClawError, Text
-from openclaw.kit.sizes import estimate_tokens
+from openclaw.kit.tokens import estimate_tokens
 
 from . import tokens
 from .carrying import carried

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from openclaw import Entry, Image, ModelRequest, Text, ToolCall
-from openclaw.kit.sizes import IMAGE_TOKENS, estimate_tokens
+from openclaw.kit.tokens import IMAGE_TOKENS, estimate_tokens
 
 FRAMING = 4
 GAP = "\n[…]\n"

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 
 from openclaw import Entry, Image
-from openclaw.kit.sizes import estimate_tokens
+from openclaw.kit.tokens import estimate_tokens
 
 from . import tokens
 

@@ -11,9 +11,9 @@ import click
 
 from openclaw import Config, OpenClawError
 from openclaw.cli import json_option, load_config, show
-from openclaw.kit.calling import any_config
+from openclaw.kit.cli import any_config
 from openclaw.kit.places import real
-from openclaw.kit.times import stamp
+from openclaw.kit.times import milliseconds, stamp
 
 from . import archive, creating, restoring
 from .archive import Manifest
@@ -119,7 +119,7 @@ def _output(config: Config, contents: Contents, chosen: Path | None) -> Path:
 def _report(manifest: Manifest, facts: dict[str, Any], said: str, notes: list[str]) -> None:
     files = sum(item.kind == "file" for item in manifest.items.values())
     made = stamp(manifest.created_at)
-    facts |= {"createdAt": manifest.created_at, "files": files, "store": manifest.store}
+    facts |= {"createdAt": milliseconds(manifest.created_at), "files": files, "store": manifest.store}
     about = f"Files: {files}, from {manifest.state_dir} on {made}"
     show(facts | {"notes": notes}, "\n".join([said, about, *notes]))
 

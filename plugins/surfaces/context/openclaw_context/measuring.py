@@ -7,7 +7,7 @@ from typing import Any
 
 from openclaw import Config, Entry, Image, ModelRequest, Text, ToolCall
 from openclaw.kit.completions import build_body
-from openclaw.kit.sizes import IMAGE_TOKENS, estimate_tokens
+from openclaw.kit.tokens import IMAGE_TOKENS, estimate_tokens
 
 from .rehearsal import Rehearsed
 

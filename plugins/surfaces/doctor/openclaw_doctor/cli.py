@@ -11,7 +11,7 @@ import trio
 
 from openclaw import Config, ConfigError, Host
 from openclaw.cli import json_option, load_config, show
-from openclaw.kit.calling import usable_config
+from openclaw.kit.cli import usable_config
 from openclaw.services import Risk
 
 from .examining import Findings, of_checks, of_config, of_gateway, of_plugins

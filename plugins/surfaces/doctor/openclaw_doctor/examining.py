@@ -7,8 +7,8 @@ import trio
 
 from openclaw import Config, Host, OpenClawError
 from openclaw.errors import describe
+from openclaw.kit.cli import command_json
 from openclaw.kit.client import connect, find_gateway
-from openclaw.kit.commands import command_json
 from openclaw.services import Check, HealthCheck, Risk, Store
 
 Findings = dict[str, list[Risk]]

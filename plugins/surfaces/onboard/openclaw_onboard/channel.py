@@ -4,7 +4,7 @@ import re
 import shlex
 
 from openclaw import OpenClawError
-from openclaw.kit.commands import command_json, run_command
+from openclaw.kit.cli import command_json, run_command
 
 from .screen import ask, done, forgiving, match, say
 

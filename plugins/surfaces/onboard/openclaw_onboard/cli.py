@@ -7,7 +7,7 @@ import click
 
 from openclaw import Config, OpenClawError
 from openclaw.cli import json_option, show, wants_json
-from openclaw.kit.commands import run_command
+from openclaw.kit.cli import run_command
 
 from .candidate import Candidate, configured_model, main_agent
 from .channel import add_channel, configured_channels

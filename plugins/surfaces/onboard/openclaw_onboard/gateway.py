@@ -11,8 +11,8 @@ import click
 
 from openclaw import OpenClawError
 from openclaw.cli import chosen_profile
+from openclaw.kit.cli import command_json
 from openclaw.kit.client import local_gateway
-from openclaw.kit.commands import command_json
 
 from .screen import done, fresh_config, say
 

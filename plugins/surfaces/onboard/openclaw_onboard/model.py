@@ -6,7 +6,7 @@ from functools import partial
 import trio
 
 from openclaw import Config, ModelError, OpenClawError
-from openclaw.kit.commands import run_command
+from openclaw.kit.cli import run_command
 from openclaw.kit.completions.providers import PROVIDERS, find_keys
 from openclaw.services import ModelSource
 

@@ -3,7 +3,7 @@
 import trio
 
 from openclaw import Config
-from openclaw.kit.commands import command_json, run_command
+from openclaw.kit.cli import command_json, run_command
 from openclaw.services import Owner
 
 from .candidate import opened

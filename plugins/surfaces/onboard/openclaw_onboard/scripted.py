@@ -4,7 +4,7 @@ import trio
 
 from openclaw import Config, OpenClawError
 from openclaw.errors import did_you_mean
-from openclaw.kit.commands import command_json
+from openclaw.kit.cli import command_json
 from openclaw.kit.completions.providers import PROVIDERS, find_keys, key_variables
 from openclaw.services import ModelCatalog
 

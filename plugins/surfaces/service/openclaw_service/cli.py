@@ -11,7 +11,7 @@ import click
 from openclaw import Config, OpenClawError
 from openclaw.cli import json_option, load_config, show, wants_json
 from openclaw.files import write_atomically
-from openclaw.kit.calling import any_config
+from openclaw.kit.cli import any_config
 from openclaw.kit.client import local_gateway
 
 from .launch import left_behind, plan, require_runnable

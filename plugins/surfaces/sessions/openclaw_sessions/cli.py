@@ -15,7 +15,7 @@ from openclaw import Entry, Host, OpenClawError, Session
 from openclaw.cli import json_option, printable, printable_json, table, wants_json, with_host
 from openclaw.files import write_atomically
 from openclaw.kit.chats import known_agent
-from openclaw.kit.commands import not_blank
+from openclaw.kit.cli import not_blank
 from openclaw.kit.times import stamp
 
 from . import formats

@@ -8,7 +8,7 @@ from click.core import ParameterSource
 
 from openclaw import Config, OpenClawError, Options
 from openclaw.cli import load_config, printable, wants_json
-from openclaw.kit.commands import not_blank
+from openclaw.kit.cli import not_blank
 
 from .flags import message_file_option, message_text, turn_options
 from .plain import PlainView

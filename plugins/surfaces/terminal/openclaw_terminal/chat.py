@@ -8,7 +8,7 @@ import click
 from openclaw import Options
 from openclaw.cli import load_config, wants_json
 from openclaw.kit.chats import known_agent
-from openclaw.kit.commands import not_blank
+from openclaw.kit.cli import not_blank
 
 from .flags import turn_options
 

@@ -8,7 +8,7 @@ import click
 from openclaw import OpenClawError, ThinkingLevel
 from openclaw.cli import json_option
 from openclaw.files import decode_text
-from openclaw.kit.commands import not_blank
+from openclaw.kit.cli import not_blank
 
 F = TypeVar("F", bound=Callable[..., Any])
 LARGEST_MESSAGE = 4 * 2**20

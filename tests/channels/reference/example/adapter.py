@@ -4,7 +4,7 @@ from contextlib import ExitStack, asynccontextmanager
 
 from openclaw import Attachment, Chat, ConfigError, Message, Receipt, Sender
 from openclaw.kit import http, websocket
-from openclaw.kit.parts import button_data, button_text, open_attachment
+from openclaw.kit.channels import button_data, button_text, open_attachment
 from openclaw.services import Adapter, Capabilities
 
 NAME, REMEDY = "Example", "Copy it from the app's page."

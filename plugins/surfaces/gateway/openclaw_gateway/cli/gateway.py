@@ -11,7 +11,7 @@ import trio
 from openclaw import Config, ConfigError, OpenClawError
 from openclaw.cli import json_option, load_config, show
 from openclaw.errors import describe, sole
-from openclaw.kit.calling import Target, with_target
+from openclaw.kit.cli import Target, with_target
 
 from ..record import running_record
 from ..settings import Flags, find_secret

@@ -10,7 +10,7 @@ import click
 
 from openclaw import OpenClawError
 from openclaw.cli import json_option, wants_json
-from openclaw.kit.calling import usable_config
+from openclaw.kit.cli import usable_config
 
 from ..log_reading import as_json, records_in
 from ..logs import log_file

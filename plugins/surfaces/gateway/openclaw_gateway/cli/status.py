@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from openclaw.cli import show
-from openclaw.kit.calling import Target, with_target
+from openclaw.kit.cli import Target, with_target
 from openclaw.kit.client import Client, Endpoint
 
 Json = dict[str, Any]

@@ -6,7 +6,7 @@ import click
 
 from openclaw import OpenClawError
 from openclaw.cli import show, table
-from openclaw.kit.calling import Target, with_target
+from openclaw.kit.cli import Target, with_target
 from openclaw.kit.client import local_gateway
 
 from ..choosing import SHORT_ID, label

@@ -12,7 +12,7 @@ import click
 
 from openclaw import OpenClawError
 from openclaw.cli import show
-from openclaw.kit.calling import Target, with_target
+from openclaw.kit.cli import Target, with_target
 from openclaw.kit.times import seconds
 from openclaw.services import read_json
 

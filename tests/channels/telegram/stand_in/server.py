@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from openclaw.testing.server import LoopbackServer, Request, Response
+from openclaw.testing import LoopbackServer, Request, Response
 
 from .rules import checked_buttons, checked_menu, entities_in, visible_text
 from .wire import FILE_KINDS, Json, Refusal, Upload, post_update, read_arguments

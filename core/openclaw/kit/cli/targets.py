@@ -14,8 +14,6 @@ from openclaw import Config, ConfigError, OpenClawError
 from openclaw.cli import chosen_profile, json_option, load_config
 from openclaw.kit.client import Client, Endpoint, connect, find_gateway, local_gateway
 
-__all__ = ["Target", "any_config", "usable_config", "with_target"]
-
 
 def any_config() -> Config:
     """An empty one while the file is broken, for commands that need only the state folder."""

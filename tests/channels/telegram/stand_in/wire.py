@@ -7,7 +7,7 @@ from email.policy import HTTP
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from openclaw.testing.server import Request, Response
+from openclaw.testing import Request, Response
 
 Json = dict[str, Any]
 FILE_KINDS = ("photo", "document", "voice", "audio", "video", "animation")

@@ -9,8 +9,6 @@ from typing import IO, NamedTuple
 from openclaw import Attachment, DeliveryError
 from openclaw.services import Account
 
-__all__ = ["OutgoingFile", "button_data", "button_text", "open_attachment"]
-
 _STORED = "#1:"
 """Marks a hash. The 1 is this format's version: buttons stay in chats for good."""
 
@@ -20,7 +18,7 @@ async def button_data(account: Account, text: str, most_bytes: int) -> str:
     if 0 < len(text.encode()) <= most_bytes and not text.startswith(_STORED):
         return text
     data = _STORED + hashlib.sha256(text.encode()).hexdigest()[:32]
-    await account.remember(f"button{data}", text)
+    await account.remember(f"button{data}", text, days=365)
     return data
 
 

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from openclaw.errors import DeliveryError, describe
 from openclaw.services import Account, RequestError
 
-__all__ = ["skipping_unreadable"]
-
 log = logging.getLogger("openclaw.channels")
 _MISREAD = (
     ArithmeticError, AttributeError, LookupError, RecursionError, RequestError, TypeError,

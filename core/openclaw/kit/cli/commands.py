@@ -9,8 +9,6 @@ import click
 
 from openclaw.cli import chosen_profile
 
-__all__ = ["command_json", "not_blank", "run_command"]
-
 
 def run_command(*arguments: str) -> int:
     """Run `openclaw ARGUMENTS` in this process, on a fresh reading of this profile's config.

@@ -2,8 +2,6 @@
 
 import io
 
-__all__ = ["qr_code"]
-
 _WHITE_ON_BLACK, _USUAL_COLOURS = "\x1b[97;40m", "\x1b[0m"
 
 

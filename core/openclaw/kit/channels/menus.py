@@ -5,8 +5,6 @@ import re
 from openclaw import Message, Part
 from openclaw.services import Account, Command
 
-__all__ = ["command_answered", "menu_commands", "wants_menu"]
-
 
 def wants_menu(account: Account) -> bool:
     """By the account's `commands.native`, else the top-level one."""
