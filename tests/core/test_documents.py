@@ -227,7 +227,7 @@ def test_every_link_between_pages_leads_somewhere():
         return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
 
     def anchors(page):
-        headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+        headings = re.findall(r"^#+ (.*)", re.sub(r"\]\(.*?\)", "", prose(page)), re.MULTILINE)
         return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
     patterns = ("*.md", "docs/*.md", "extensions/*.md", "plugins/*/*/README.md")
