@@ -107,7 +107,9 @@ async def test_a_client_behind_nginx_is_not_local(claw, nginx, tmp_path):
             assert json.loads(await browser.recv())["event"] == "connect.challenge"
 
         # It even calls the gateway 127.0.0.1.
-        device = Endpoint(f"wss://127.0.0.1:{port}", SECRET, None, certificate, os.urandom(32))
+        device = Endpoint(
+            f"wss://127.0.0.1:{port}", SECRET, certificate=certificate, identity=os.urandom(32)
+        )
         with pytest.raises(GatewayError) as refused:
             await connect(device).__aenter__()
         assert refused.value.code == "NOT_PAIRED"

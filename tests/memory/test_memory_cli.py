@@ -21,11 +21,11 @@ def test_works_over_another_back_end(claw):
         "facts",
         """
         from openclaw import hookimpl
-        from openclaw.services import Findings, Memory, Passage
+        from openclaw.services import MemoryFindings, Memory, Passage
 
         class Facts(Memory):
             async def search(self, query, scope, *, limit, quick):
-                return Findings(passages=[await self.read(query, scope, start=limit, count=1)])
+                return MemoryFindings(passages=[await self.read(query, scope, start=limit, count=1)])
 
             async def read(self, path, scope, *, start, count):
                 return Passage(path=path, start_line=start, end_line=start, text="x", score=1)

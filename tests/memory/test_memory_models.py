@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from openclaw import OpenClawError
-from openclaw.services import Reranker, SearchModel
+from openclaw.services import Reranker, RetrievalModel
 from openclaw.testing import LoopbackServer, Response
 
 
@@ -155,7 +155,7 @@ async def test_the_real_local_models(claw, index, paths):
             assert await paths(running, query) == ["memory/trip.md"]
             assert await paths(running, "quarterly tax deadline") == []
             [reranker] = running.host.services(Reranker)
-            chosen = await reranker.choose(SearchModel(provider="local"))
+            chosen = await reranker.choose(RetrievalModel(provider="local"))
             texts = ["Berlin has 3.5 million inhabitants.", "Berlin is known for its museums."]
             right, wrong = await reranker.rerank(chosen, "How many people live in Berlin?", texts)
             assert right > 0.9 > 0.1 > wrong

@@ -6,7 +6,7 @@ import pytest
 import trio
 
 from openclaw import OpenClawError, hookimpl
-from openclaw.services import Findings, Memory, Passage
+from openclaw.services import Memory, MemoryFindings, Passage
 from openclaw.testing import until
 
 
@@ -137,7 +137,7 @@ class Careless(Memory):
             await trio.sleep_forever()
         if self.trouble:
             raise OpenClawError("The server is away.")
-        return Findings(passages=(self.FACT,))
+        return MemoryFindings(passages=(self.FACT,))
 
     async def read(self, path, scope, *, start, count):
         return self.FACT

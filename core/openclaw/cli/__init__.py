@@ -56,7 +56,7 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text.replace("\r\n", "\n"))
 
 
-def printable_json(data: Any, indent: int | None = None) -> str:
+def printable_json(data: Any, *, indent: int | None = None) -> str:
     """JSON that cannot drive a terminal, nor be taken for several lines."""
     text = json.dumps(data, indent=indent, ensure_ascii=False, default=str)
     return _LEFT_RAW.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
@@ -65,7 +65,7 @@ def printable_json(data: Any, indent: int | None = None) -> str:
 def show(data: Any, text: str) -> None:
     """Print `data` for `--json`, and otherwise `text`."""
     if wants_json():
-        click.echo(printable_json(data, 2))
+        click.echo(printable_json(data, indent=2))
     elif text:
         pieces = _COLOUR.split(text)
         click.echo("".join(piece if n % 2 else printable(piece) for n, piece in enumerate(pieces)))

@@ -5,13 +5,14 @@ import json
 import logging
 import os
 import re
+from dataclasses import asdict
 from typing import Any, cast
 
 import click
 import pyjson5
 
 from openclaw.cli import chosen_profile, json_option, load_config, show
-from openclaw.config import Config, Problem, schema, sources
+from openclaw.config import Config, schema, sources
 from openclaw.config.keys import Keys, children, join, lookup, split
 from openclaw.config.legacy import Modernised
 from openclaw.errors import ConfigError, did_you_mean
@@ -99,12 +100,7 @@ def validate() -> None:
     if not loaded.path.exists():
         verdict = "does not exist, so the defaults apply."
     show(
-        {
-            "ok": valid,
-            "valid": valid,
-            "path": loaded.path,
-            "issues": [*map(Problem._asdict, problems)],
-        },
+        {"ok": valid, "valid": valid, "path": loaded.path, "issues": [*map(asdict, problems)]},
         "\n".join([*(f"{p.level}: {p.message}" for p in problems), f"{loaded.path} {verdict}"]),
     )
     click.get_current_context().exit(0 if valid else 1)

@@ -50,7 +50,9 @@ class Config:
         """As in the files: old spellings, `${VAR}` and all."""
         if not isinstance(self.written, dict):
             raise ConfigError(f"{self.path} must hold one object. Put its content between {{ }}.")
-        self.mounts, self._doubts = reader.mounts, reader.doubts
+        self._mounts, self._doubts = reader.mounts, reader.doubts
+        self.files = [*dict.fromkeys(file for _, file in reader.mounts)]
+        """The main file, if there is one, and then those that it includes."""
         self._modern = legacy.Modernised(_without_comments(self.written))
         self._read_environment(self._modern.data)
         self._data: dict[str, Any] = sources.expand(self._modern.data, self.env)
@@ -220,7 +222,11 @@ class Config:
 
     @cached_property
     def plugins(self) -> "list[Found]":
-        """All that were found, strongest first. None is imported."""
+        """All that were found, strongest first. None is imported.
+
+        Each has `id`, `origin`, `location`, `root`, `distribution`, `manifest`, `sections`,
+        `enabled`, `guard`, `error` and `overrides`.
+        """
         from openclaw.discovery import discover
 
         return discover(self, self._data)
@@ -250,7 +256,7 @@ class Config:
         return problems.find(self)
 
     def check(self) -> list[Problem]:
-        """Errors, then warnings and notes."""
+        """Each has `level`, `path`, `message` and `plugin`. Errors come first."""
         return list(self._problems)
 
     # Changes

@@ -124,7 +124,7 @@ class Draft:
 
     def _write(self, keys: Keys, value: Any) -> None:
         """Set it in the file that has most of its path, or remove it from each that has it."""
-        mounts = [(at, file) for at, file in self.config.mounts if keys[: len(at)] == at != keys]
+        mounts = [(at, file) for at, file in self.config._mounts if keys[: len(at)] == at != keys]
         depths = {mount: self._depth(*mount, keys) for mount in mounts}
         holders = [mount for mount in mounts if depths[mount] == len(keys)]
         edits = dict.fromkeys(holders if value is None or isinstance(value, dict) else ())

@@ -1,7 +1,8 @@
 """What is wrong with a configuration, and what in it nobody reads."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
 from openclaw.config import schema
 from openclaw.config.keys import Keys, children, join, leaves, lookup
@@ -15,7 +16,8 @@ Level = Literal["error", "warning", "note"]
 _Finding = tuple[Level, Keys, str]  # in the message, {} stands for the path
 
 
-class Problem(NamedTuple):
+@dataclass(frozen=True)
+class Problem:
     level: Level
     path: str
     """As it is spelt in the file."""

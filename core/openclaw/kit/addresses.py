@@ -4,7 +4,7 @@ import re
 import socket
 from ipaddress import IPv4Address, IPv6Address, ip_network
 
-__all__ = ["Address", "is_public", "looks_public", "parse_address"]
+__all__ = ["looks_public", "parse_address"]
 
 Address = IPv4Address | IPv6Address
 

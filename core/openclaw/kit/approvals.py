@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from openclaw import Approval
 
-__all__ = ["ATTENDS", "one_line", "quoted", "subject", "unambiguous"]
+__all__ = ["ASKS_ITS_USER", "one_line", "quoted", "subject", "unambiguous"]
 
-ATTENDS = "exec-approvals"
+ASKS_ITS_USER = "exec-approvals"
 """The capability of a gateway client that itself asks its user about its own runs."""
 # Python calls these printable, yet they show as nothing.
 _BLANK = re.compile(
@@ -58,7 +58,7 @@ def _texts(value: object) -> list[str]:
     return [value] if isinstance(value, str) else []
 
 
-def quoted(text: str, width: int = 0) -> str:
+def quoted(text: str, *, width: int = 0) -> str:
     """Behind a bar, so that no line can pose as the question. `┆` goes on with the line above."""
     rows = []
     for line in text.split("\n"):

@@ -1,6 +1,6 @@
 """For work that nobody waits for: what became of its turn, and where the owner can be told."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from openclaw import Chat, Host, Message, Outcome, Reply, Route, Turn
 from openclaw.errors import UnknownTurn
@@ -9,7 +9,8 @@ from openclaw.services import Channels, Maker, Owner
 __all__ = ["Finished", "finished", "is_served", "owners_chats"]
 
 
-class Finished(NamedTuple):
+@dataclass(frozen=True)
+class Finished:
     """A turn that has ended."""
 
     outcome: Outcome

@@ -10,7 +10,7 @@ import os
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import trio
@@ -46,6 +46,7 @@ class Endpoint:
 
     url: str
     secret: str = field(default="", repr=False)
+    _: KW_ONLY
     pid: int | None = None
     """Set for a gateway that runs on this state folder."""
     certificate: str | None = None
@@ -62,7 +63,9 @@ def local_gateway(config: Config) -> Endpoint | None:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
             record = json.loads((folder / "running.json").read_bytes())
-            return Endpoint(record["url"], record["key"], record["pid"], record["certificate"])
+            return Endpoint(
+                record["url"], record["key"], pid=record["pid"], certificate=record["certificate"]
+            )
     return None
 
 
@@ -81,7 +84,7 @@ async def find_gateway(
         secret = secret or from_env
     local = local_gateway(config)
     if not url or (local and url.rstrip("/") == local.url):
-        return local and Endpoint(local.url, secret or local.secret, local.pid, local.certificate)
+        return local and replace(local, secret=secret or local.secret)
     if not secret and url == remote["url"]:
         secret = await config.secret(remote["token"] or remote["password"])
     if not secret:

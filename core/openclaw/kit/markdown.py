@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import ClassVar, Literal
 
-from openclaw.services import Dialect, Node
+from openclaw.services import Dialect, MarkupNode
 
 __all__ = ["Markdown"]
 
@@ -38,7 +38,7 @@ class Markdown(Dialect):
             text = re.sub(r"(\\.)|[\[\]]", lambda found: found[1] or "\\" + found[0], text)
         return BLOCK_SYNTAX.sub(r"\g<0>\\", text)
 
-    def write(self, node: Node, within: tuple[str, ...] = ()) -> str:
+    def write(self, node: MarkupNode, within: tuple[str, ...] = ()) -> str:
         match node.kind:
             case "marker":
                 return MARKERS.get(node.value, node.value)
@@ -63,7 +63,7 @@ class Markdown(Dialect):
                 return self._emphasis(node, within)
         return super().write(node, within)
 
-    def _inside(self, node: Node, within: tuple[str, ...]) -> str:
+    def _inside(self, node: MarkupNode, within: tuple[str, ...]) -> str:
         pieces, within = list[str](), (*within, node.kind)
         starts_line = node.kind in ("message", "quote")
         for child in node.children:
@@ -77,7 +77,7 @@ class Markdown(Dialect):
             starts_line = child.kind == "marker"
         return "".join(pieces)
 
-    def _emphasis(self, node: Node, within: tuple[str, ...]) -> str:
+    def _emphasis(self, node: MarkupNode, within: tuple[str, ...]) -> str:
         """Marks beside a space would be shown, so the spaces stay outside."""
         inner = self._inside(node, within)
         before, after = self.marks[node.kind]
@@ -85,7 +85,7 @@ class Markdown(Dialect):
             inner.replace(words, before + words + after, 1) if (words := inner.strip()) else inner
         )
 
-    def _link(self, node: Node, within: tuple[str, ...]) -> str:
+    def _link(self, node: MarkupNode, within: tuple[str, ...]) -> str:
         address = node.value
         if node.text == address and re.fullmatch(r"[A-Za-z][A-Za-z\d+.-]{1,31}:[^\s<>]*", address):
             return f"<{address}>"

@@ -48,7 +48,7 @@ def image_type(start: bytes) -> str | None:
     return next((kind for kind, mark in _IMAGE_MARKS.items() if re.match(mark, start)), None)
 
 
-async def attach(host: Host, turn: Turn, source: str, chat: Chat | None = None) -> Attachment:
+async def attach(host: Host, turn: Turn, source: str, *, chat: Chat | None = None) -> Attachment:
     """What a model named: a file that its turn could read, and so no secret of ours.
 
     Give `chat` when it goes elsewhere than the turn's answer, since each account has its size cap.
@@ -61,7 +61,7 @@ async def attach(host: Host, turn: Turn, source: str, chat: Chat | None = None) 
         return await _keep(host, chat, path, reach.open(reach.locate(path)))
 
 
-async def attach_as_owner(host: Host, source: str, chat: Chat | None = None) -> Attachment:
+async def attach_as_owner(host: Host, source: str, *, chat: Chat | None = None) -> Attachment:
     """What the owner typed in a terminal: any file, starting at the current folder."""
     with _explained(source := source.strip()):
         if (path := _path_in(source)) is None:

@@ -15,7 +15,7 @@ from openclaw import Config
 from openclaw.config.keys import leaves
 from openclaw.discovery import CHECKOUT
 
-__all__ = ["Places", "Region", "real"]
+__all__ = ["Places", "Region", "real_path"]
 
 INSTRUCTIONS = (
     "AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "TOOLS.md", "BOOTSTRAP.md", "HEARTBEAT.md",
@@ -32,7 +32,7 @@ _NAMES_SECRET_FILE = re.compile(r"(token|secret|password|key|account)File$", re.
 _Kind = Literal["free", "readable", "secret"]
 
 
-def real(path: Path) -> Path:
+def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))  # `resolve` raises on a circle of links
 
 
@@ -54,7 +54,7 @@ def _spellings(paths: Iterable[Path]) -> Iterator[Path]:
     for path in paths:
         spellings = {Path(os.path.normpath(path))}
         for _ in range(MOST_LINKS):
-            spellings.add(path := Path(os.path.normpath(real(path.parent) / path.name)))
+            spellings.add(path := Path(os.path.normpath(real_path(path.parent) / path.name)))
             try:
                 path = path.parent / path.readlink()
             except OSError:
@@ -88,7 +88,7 @@ class Places:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self.state = real(config.state_dir)
+        self.state = real_path(config.state_dir)
         self._usual_names: dict[Path, Path] = {}
         self.workspaces = {agent: config.workspace(agent) for agent in config.agents}
 
@@ -148,7 +148,7 @@ class Places:
         return [
             config.path,
             *config.path.parent.glob(f"{glob.escape(config.path.name)}.*"),  # its backups
-            *(file for _, file in config.mounts),
+            *config.files,
             *map(config.resolve_path, named),
             *(state / name for name in _SECRET_IN_STATE),
             *(link for link in _links_in(state) if link not in others),

@@ -8,10 +8,10 @@ import tempfile
 from pathlib import Path
 
 from openclaw import Config, OpenClawError, discovery
-from openclaw.cli.plugins.listing import find
-from openclaw.cli.plugins.switching import consequences, remarks
+from openclaw.cli.plugins.listing import find_plugin
+from openclaw.cli.plugins.switching import notes_on_adding, notes_on_removing
 
-__all__ = ["consequences", "find", "load_faults", "remarks"]
+__all__ = ["find_plugin", "load_faults", "notes_on_adding", "notes_on_removing"]
 
 
 def load_faults(config: Config, target: Path | str = "") -> dict[str, str | None]:

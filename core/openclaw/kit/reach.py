@@ -11,12 +11,13 @@ import stat
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 from openclaw import Config, Host, OpenClawError, Turn
-from openclaw.kit.places import MOST_LINKS, Places, real
+from openclaw.kit.places import MOST_LINKS, Places, real_path
 from openclaw.services import Confinement, Mount, Walls
 
 __all__ = ["FolderEntry", "OutOfReach", "Reach", "is_confined", "walls_for"]
@@ -40,7 +41,8 @@ class OutOfReach(PermissionError):
         super().__init__(errno.EACCES, why)
 
 
-class FolderEntry(NamedTuple):
+@dataclass(frozen=True)
+class FolderEntry:
     name: str
     kind: Literal["folder", "file", "link", "other"]
 
@@ -218,7 +220,7 @@ class Reach:
     @cached_property
     def _writable_folders(self) -> list[Path]:
         own = [self.walls.folder] if self.walls else []
-        return [real(self._workspace), *own, *self._listed("folders")]
+        return [real_path(self._workspace), *own, *self._listed("folders")]
 
     @cached_property
     def _readable_folders(self) -> list[Path]:
@@ -229,7 +231,7 @@ class Reach:
 
     def _listed(self, key: str) -> list[Path]:
         names = self._config.settings("files").get(key, [])
-        return [real(self._config.resolve_path(name)) for name in names]
+        return [real_path(self._config.resolve_path(name)) for name in names]
 
     def _is_allowed(self, source: Path, *, writing: bool) -> bool:
         folders = self._writable_folders if writing else self._readable_folders

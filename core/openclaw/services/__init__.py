@@ -29,17 +29,17 @@ from openclaw.services.gateway import (
     read_json,
 )
 from openclaw.services.importing import Importer
-from openclaw.services.markup import Dialect, Node, Renderer
+from openclaw.services.markup import Dialect, MarkupNode, Renderer
 from openclaw.services.media import FileReader
 from openclaw.services.memory import (
     Embedder,
-    Findings,
     IndexProgress,
     Memory,
+    MemoryFindings,
     MemoryScope,
     Passage,
     Reranker,
-    SearchModel,
+    RetrievalModel,
 )
 from openclaw.services.models import ModelCatalog, ModelSource
 from openclaw.services.sandbox import Confinement, Mount, Sandbox, Walls
@@ -79,7 +79,6 @@ __all__ = [
     "ExecEnvironment",
     "Explainer",
     "FileReader",
-    "Findings",
     "Gateway",
     "HealthCheck",
     "Heartbeat",
@@ -89,17 +88,19 @@ __all__ = [
     "Job",
     "Lease",
     "Maker",
+    "MarkupNode",
     "Memory",
+    "MemoryFindings",
     "MemoryScope",
     "ModelCatalog",
     "ModelSource",
     "Mount",
-    "Node",
     "Owner",
     "Passage",
     "Renderer",
     "RequestError",
     "Reranker",
+    "RetrievalModel",
     "Risk",
     "RpcCall",
     "RpcClients",
@@ -107,7 +108,6 @@ __all__ = [
     "RpcMethod",
     "Sandbox",
     "SearchHit",
-    "SearchModel",
     "SearchQuery",
     "SecurityCheck",
     "Service",

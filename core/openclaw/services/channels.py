@@ -302,6 +302,7 @@ class Channels(Service, ABC):
         self,
         channel: str | None,
         target: str,
+        *,
         account: str | None = None,
         thread: str | None = None,
     ) -> Chat:

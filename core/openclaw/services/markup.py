@@ -19,7 +19,7 @@ class Renderer(Service, ABC):
 
 
 @dataclass(frozen=True)
-class Node:
+class MarkupNode:
     """One message, or a piece of it. Line breaks and the indentation of lists are in the text.
 
     The leaves are `text` and `marker` (a bullet, number, check box or rule), shown as their
@@ -30,9 +30,9 @@ class Node:
 
     kind: str
     value: str = ""
-    children: tuple["Node", ...] = ()
+    children: tuple["MarkupNode", ...] = ()
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator["MarkupNode"]:
         """This node and all below it, in reading order."""
         yield self
         for child in self.children:
@@ -60,7 +60,7 @@ class Dialect(Service):
         """Make text show as it is. `within` has the kinds around it, outermost first."""
         return text
 
-    def write(self, node: Node, within: tuple[str, ...] = ()) -> str:
+    def write(self, node: MarkupNode, within: tuple[str, ...] = ()) -> str:
         """Override this for the kinds that need more than `marks`."""
         if not node.children:
             return self.escape(node.value, within)
@@ -75,6 +75,6 @@ class Dialect(Service):
             return "\n".join(f"> {line}" if line else ">" for line in inner.split("\n"))
         return inner
 
-    def allows(self, message: Node, written: str) -> bool:
+    def allows(self, message: MarkupNode, written: str) -> bool:
         """Limits other than length, such as on lines or tables. False has the message split."""
         return True

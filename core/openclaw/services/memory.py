@@ -59,7 +59,7 @@ class Passage(Value):
     untrusted: str = Field(default="", description="Its source, unless it is the owner's own.")
 
 
-class Findings(Value):
+class MemoryFindings(Value):
     """The answer to a search."""
 
     passages: tuple[Passage, ...] = Field(default=(), description="Best first.")
@@ -75,7 +75,9 @@ class Memory(Service, ABC):
     slot = "memory"
 
     @abstractmethod
-    async def search(self, query: str, scope: MemoryScope, *, limit: int, quick: bool) -> Findings:
+    async def search(
+        self, query: str, scope: MemoryScope, *, limit: int, quick: bool
+    ) -> MemoryFindings:
         """`quick` is for recall, which every turn waits for: leave out whatever is slow."""
 
     @abstractmethod
@@ -96,7 +98,7 @@ class Memory(Service, ABC):
         return dict(merge(config.get("memory.search", {}), own))
 
 
-class SearchModel(Value):
+class RetrievalModel(Value):
     """A model that embeds or reranks, and how to reach it."""
 
     provider: str
@@ -114,10 +116,10 @@ class SearchModels(Service, ABC):
     """What embedders and rerankers have in common. They fail with `OpenClawError`."""
 
     @abstractmethod
-    async def choose(self, wanted: SearchModel) -> SearchModel | None:
+    async def choose(self, wanted: RetrievalModel) -> RetrievalModel | None:
         """The same with its `id` filled in; None if the provider is not yours. Be quick."""
 
-    async def prepare(self, model: SearchModel) -> None:
+    async def prepare(self, model: RetrievalModel) -> None:
         """The user asked for this model to be ready: only here may it be downloaded."""
 
 
@@ -126,7 +128,7 @@ class Embedder(SearchModels, ABC):
 
     @abstractmethod
     async def embed(
-        self, model: SearchModel, texts: Sequence[str], *, query: bool
+        self, model: RetrievalModel, texts: Sequence[str], *, query: bool
     ) -> Sequence[Sequence[float]]:
         """One vector for each text, of any norm. Some models treat a `query` differently."""
 
@@ -136,6 +138,6 @@ class Reranker(SearchModels, ABC):
 
     @abstractmethod
     async def rerank(
-        self, model: SearchModel, query: str, texts: Sequence[str]
+        self, model: RetrievalModel, query: str, texts: Sequence[str]
     ) -> Sequence[float] | None:
         """For each text, the chance that it answers. None if the model cannot judge this query."""

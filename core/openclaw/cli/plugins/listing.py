@@ -38,7 +38,7 @@ def list_(enabled: bool) -> None:
 def inspect(name: str) -> None:
     """Show one plugin's manifest, source and settings."""
     config = load_config()
-    found = find(config, name)
+    found = find_plugin(config, name)
     [record] = records(config, [found])
     settings = config.masked(config.settings(name), ("plugins", "entries", name, "config"))
     reason = found.off_because or found.error
@@ -59,7 +59,7 @@ def inspect(name: str) -> None:
     show(record | more, "\n".join([f"{name}  {_about(found)}".rstrip(), *lines]))
 
 
-def find(config: Config, name: str) -> Found:
+def find_plugin(config: Config, name: str) -> Found:
     known = {found.id: found for found in config.plugins}
     if name not in known:
         hint = did_you_mean(name, list(known)) or " See: openclaw plugins list"

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from openclaw.cli import json_option, load_config, show
-from openclaw.cli.plugins.listing import find, state_of
+from openclaw.cli.plugins.listing import find_plugin, state_of
 from openclaw.config import Config
 from openclaw.config.keys import Keys
 from openclaw.discovery import is_needed
@@ -28,8 +28,8 @@ LAST_OF = {
 def enable(name: str) -> None:
     """Turn a plugin on, mending plugins.deny and plugins.allow if need be."""
     config = load_config()
-    config = config.edit(to_enable(config, find(config, name)))
-    _report(config, name, f"Enabled {name}.", remarks(config, find(config, name)))
+    config = config.edit(to_enable(config, find_plugin(config, name)))
+    _report(config, name, f"Enabled {name}.", notes_on_adding(config, find_plugin(config, name)))
 
 
 @click.command()
@@ -38,9 +38,9 @@ def enable(name: str) -> None:
 def disable(name: str) -> None:
     """Turn a plugin off. This works even when it is broken."""
     config = load_config()
-    found = find(config, name)
+    found = find_plugin(config, name)
     config = config.edit({("plugins", "entries", name, "enabled"): False})
-    _report(config, name, f"Disabled {name}.", consequences(config, found))
+    _report(config, name, f"Disabled {name}.", notes_on_removing(config, found))
 
 
 def _report(config: Config, name: str, done: str, notes: list[str]) -> None:
@@ -50,7 +50,7 @@ def _report(config: Config, name: str, done: str, notes: list[str]) -> None:
     show({"ok": True, "id": name, "notes": notes}, "\n".join([done, *notes, in_a_gateway]))
 
 
-def remarks(config: Config, found: Found) -> list[str]:
+def notes_on_adding(config: Config, found: Found) -> list[str]:
     """Why a plugin that was just enabled or installed may still do nothing."""
     if not found.enabled:
         return [f"It is off: {found.off_because}. Run: openclaw plugins enable {found.id}"]
@@ -66,7 +66,7 @@ def remarks(config: Config, found: Found) -> list[str]:
     return notes
 
 
-def consequences(config: Config, gone: Found) -> list[str]:
+def notes_on_removing(config: Config, gone: Found) -> list[str]:
     """What follows, now that the plugin is off or removed."""
     if not gone.enabled:
         return []

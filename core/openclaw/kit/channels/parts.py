@@ -4,7 +4,8 @@ import hashlib
 import mimetypes
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, NamedTuple
+from dataclasses import dataclass
+from typing import IO
 
 from openclaw import Attachment, DeliveryError
 from openclaw.services import Account
@@ -27,7 +28,8 @@ async def button_text(account: Account, data: str) -> str | None:
     return await account.recall(f"button{data}") if data.startswith(_STORED) else data
 
 
-class OutgoingFile(NamedTuple):
+@dataclass(frozen=True)
+class OutgoingFile:
     name: str
     media_type: str
     size: int

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from openclaw import Config, Host
-from openclaw.cli.plugins.switching import consequences
+from openclaw.cli.plugins.switching import notes_on_removing
 from openclaw.config import schema
 from openclaw.config.keys import Keys, join, leaves, lookup
 from openclaw.host import _lineup
@@ -64,7 +64,7 @@ def effects(host: Host, before: Config, after: Config) -> dict[str, Any]:
         "needsRestart": list(map(join, waiting)),
         "reopens": reopens,
         "switchedOff": [
-            {"id": found.id, "guard": found.guard, "notes": consequences(after, found)}
+            {"id": found.id, "guard": found.guard, "notes": notes_on_removing(after, found)}
             for found in before.plugins
             if found.enabled and found.id not in still_on
         ],

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from openclaw import Config, ConfigError, Host
-from openclaw.cli.plugins.listing import find
-from openclaw.cli.plugins.switching import remarks, to_enable
+from openclaw.cli.plugins.listing import find_plugin
+from openclaw.cli.plugins.switching import notes_on_adding, to_enable
 from openclaw.config import syntax
 from openclaw.config.edit import Draft, locked, store
 from openclaw.config.keys import Keys, split
@@ -33,7 +33,7 @@ class ConfigEditor:
         except ConfigError as error:
             self._config, self._fault = self._host.config, error
         config = self._config
-        self._mounts = {config.path: (), **{file: at for at, file in reversed(config.mounts)}}
+        self._mounts = {config.path: (), **{file: at for at, file in reversed(config._mounts)}}
         self._texts: Texts = {
             f: read_text(f) if f.exists() else ("", "utf-8") for f in self._mounts
         }
@@ -101,25 +101,25 @@ class ConfigEditor:
         if only is None:
             found = sorted(config.plugins, key=lambda one: one.id)
             return _plugins.described(self._host, config, found)
-        [row] = _plugins.described(self._host, config, [one := find(config, only)])
+        [row] = _plugins.described(self._host, config, [one := find_plugin(config, only)])
         return [row | {"schema": _plugins.settings_schema(config, one)}]
 
     def switch(self, plugin: str, *, enabled: bool, write: bool) -> Json:
         """As `openclaw plugins enable` and `disable` do."""
         with locked(self._host.config.path.parent):
             self._load()
-            found = find(self._config, plugin)
+            found = find_plugin(self._config, plugin)
             off: dict[str | Keys, Any] = {("plugins", "entries", plugin, "enabled"): False}
             changes = to_enable(self._config, found) if enabled else off
             result = self._change(((split(at), value) for at, value in changes.items()), write)
         if not result["ok"]:
             return result
-        found = find(self._after, plugin)
+        found = find_plugin(self._after, plugin)
         [row] = _plugins.described(self._host, self._after, [found])
         gone = [note for one in result["switchedOff"] for note in one["notes"]]
         return result | {
             "plugin": row,
-            "warnings": remarks(self._after, found) if enabled else gone,
+            "warnings": notes_on_adding(self._after, found) if enabled else gone,
         }
 
     def _change(self, changes: Iterable[tuple[Keys, Any]], write: bool) -> Json:

@@ -2,11 +2,12 @@
 
 import re
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from openclaw import Config, ConfigError
-from openclaw.config import Problem, syntax
+from openclaw.config import syntax
 from openclaw.config.keys import Keys, join, split
 from openclaw.kit.configuring._masks import Misplaced, line_at
 
@@ -23,9 +24,7 @@ def located(config: Config, texts: dict[Path, str]) -> list[Json]:
         with suppress(ConfigError):  # a key with quotes and dots in it has no path
             keys = split(problem.path)
         place = _place(config, texts, keys) | {"keys": config._modern.current(keys)}
-        issues.append(
-            Problem._asdict(problem) | place | {"message": config.redact(problem.message)}
-        )
+        issues.append(asdict(problem) | place | {"message": config.redact(problem.message)})
     return issues
 
 
@@ -43,7 +42,7 @@ def of_failure(config: Config, error: ConfigError) -> Json:
 def _place(config: Config, texts: dict[Path, str], keys: Keys) -> Json:
     """The line that has most of the path."""
     place, deepest = {}, 0
-    for mount, file in config.mounts:
+    for mount, file in config._mounts:
         if keys[: len(mount)] != mount or syntax.is_blank(text := texts.get(file, "")):
             continue
         node, depth = syntax.outline(text), len(mount)

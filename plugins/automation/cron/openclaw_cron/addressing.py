@@ -28,7 +28,7 @@ def named_chat(host: Host, wanted: Destination, home: Chat | None) -> Chat | Non
             channel, account = home.channel, home.account
     if to is None:
         return None
-    return host.service(Channels).address(channel, to, account, wanted.thread_id)
+    return host.service(Channels).address(channel, to, account=account, thread=wanted.thread_id)
 
 
 async def chat_for(host: Host, record: Record, wanted: Destination) -> Chat | None:

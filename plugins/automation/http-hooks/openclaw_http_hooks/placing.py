@@ -62,7 +62,7 @@ def recipient_for(host: Host, action: Action, owners: list[Chat]) -> Chat | None
         return next((chat for chat in owners if channel in (None, chat.channel)), None)
     try:
         account = account_id(fields.account_id) if fields.account_id else None
-        chat = host.service(Channels).address(channel, fields.to, account)
+        chat = host.service(Channels).address(channel, fields.to, account=account)
     except OpenClawError as error:
         raise Refusal(str(error)) from None
     known = is_configured(host.config, chat) or any(chat.key == own.key for own in owners)
@@ -77,6 +77,9 @@ def _is_granted(host: Host, chat: Chat) -> bool:
         if entry == "*" or (channel == chat.channel and target == "*"):
             return True
         with suppress(OpenClawError):  # another channel's entry
-            if host.service(Channels).address(channel, target, chat.account).key == chat.key:
+            if (
+                host.service(Channels).address(channel, target, account=chat.account).key
+                == chat.key
+            ):
                 return True
     return False

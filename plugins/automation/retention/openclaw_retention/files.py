@@ -9,7 +9,7 @@ from pathlib import Path
 import trio
 
 from openclaw import Host, OpenClawError
-from openclaw.kit.places import real
+from openclaw.kit.places import real_path
 
 from .ages import DAY, ID, limit
 
@@ -45,8 +45,8 @@ async def sweep_media(host: Host) -> None:
 
     def work() -> None:
         """By real paths, since gateways may reach one volume through different links."""
-        kept = {*map(real, needed)}
-        for path in real(folder).iterdir():
+        kept = {*map(real_path, needed)}
+        for path in real_path(folder).iterdir():
             if path.name != PART_OF_HISTORY:
                 _remove_older(path, before, kept, stays=True)
 

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from openclaw import Part
 from openclaw.kit.channels import button_data
-from openclaw.services import Account, Node
+from openclaw.services import Account, MarkupNode
 
 from .api import Json
 from .markup import DingTalkMarkdown, harmless
@@ -63,6 +63,6 @@ def markdown(part: Part, links: list[Link]) -> str:
     dialect = DingTalkMarkdown()
     words = part.text
     if part.markup == "plain":
-        words = dialect.write(Node("message", children=(Node("text", words),)))
+        words = dialect.write(MarkupNode("message", children=(MarkupNode("text", words),)))
     lines = [f"[{dialect.escape(harmless(label), ('link',))}]({url})" for label, url in links]
     return "\n\n".join([harmless(words), *lines]).strip()

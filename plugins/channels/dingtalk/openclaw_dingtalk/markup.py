@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from openclaw.kit.markdown import Markdown
-from openclaw.services import Dialect, Node
+from openclaw.services import Dialect, MarkupNode
 
 MOST_BYTES = 10_000
 """Refusals begin near 15,000 bytes of JSON, and a title and buttons need room too."""
@@ -17,7 +17,7 @@ class DingTalkMarkdown(Markdown):
     name = "dingtalk-markdown"
     tables = "bullets"
 
-    def write(self, node: Node, within: tuple[str, ...] = ()) -> str:
+    def write(self, node: MarkupNode, within: tuple[str, ...] = ()) -> str:
         if node.kind == "message":
             node = _with_hard_breaks(node)
         elif node.kind == "link" and not re.match("https?://", node.value, re.I):
@@ -26,7 +26,7 @@ class DingTalkMarkdown(Markdown):
             return re.sub(r"\](?=\((?!https?://))|<(?=[A-Za-z])", "\\g<0>\u200b", node.text)
         return super().write(node, within)
 
-    def allows(self, message: Node, written: str) -> bool:
+    def allows(self, message: MarkupNode, written: str) -> bool:
         return len(json.dumps(written, ensure_ascii=False).encode(errors="replace")) <= MOST_BYTES
 
 
@@ -35,7 +35,7 @@ def harmless(text: str) -> str:
     return APP_SCHEME.sub("\\1\u200b", text)
 
 
-def _with_hard_breaks(node: Node) -> Node:
+def _with_hard_breaks(node: MarkupNode) -> MarkupNode:
     """DingTalk runs lines together unless they end in two spaces."""
     if node.kind == "text":
         return replace(node, value=LINE_BREAK.sub("  \n", node.value))

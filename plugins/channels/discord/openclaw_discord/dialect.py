@@ -3,7 +3,7 @@
 import re
 
 from openclaw.kit.markdown import Markdown
-from openclaw.services import Dialect, Node
+from openclaw.services import Dialect, MarkupNode
 
 INLINE_SYNTAX = re.compile(
     r"(?P<harmless>https?://[^\s<*`]+|<a?:\w+:\d+>|(?<=[^\W_])_(?=[^\W_]))|[\\*_`~|]|\](?=\()"
@@ -25,7 +25,7 @@ class DiscordMarkdown(Markdown):
         text = INLINE_SYNTAX.sub(lambda found: found["harmless"] or "\\" + found[0], text)
         return BLOCK_SYNTAX.sub(r"\1\\", text)
 
-    def write(self, node: Node, within: tuple[str, ...] = ()) -> str:
+    def write(self, node: MarkupNode, within: tuple[str, ...] = ()) -> str:
         match node.kind:
             case "marker" if node.value != "• ":
                 return node.value
@@ -38,15 +38,17 @@ class DiscordMarkdown(Markdown):
             case "link":
                 return self._web_link(node, within)
             case "heading" if int(node.value) > SMALLEST_HEADING:
-                return self.write(Node("bold", children=node.children), within)
+                return self.write(MarkupNode("bold", children=node.children), within)
             case "bold" if "bold" in within:
                 return "".join(self.write(child, within) for child in node.children)
             case "quote":  # it cannot nest, and a bare > ends it
-                inner = self.write(Node("message", children=node.children), (*within, "quote"))
+                inner = self.write(
+                    MarkupNode("message", children=node.children), (*within, "quote")
+                )
                 return inner if "quote" in within else re.sub("(?m)^", "> ", inner)
         return super().write(node, within)
 
-    def _web_link(self, node: Node, within: tuple[str, ...]) -> str:
+    def _web_link(self, node: MarkupNode, within: tuple[str, ...]) -> str:
         is_web = WEB_ADDRESS.fullmatch(node.value)
         if is_web and node.text == node.value:
             return f"<{node.value}>"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import ClassVar
 
-from openclaw.services import Dialect, Node
+from openclaw.services import Dialect, MarkupNode
 
 SAFE_ADDRESS = re.compile(r"(https?://|mailto:)\S+", re.I)
 
@@ -25,7 +25,7 @@ class EmailHtml(Dialect):
     def escape(self, text: str, within: tuple[str, ...]) -> str:
         return html.escape(text, quote=False)
 
-    def write(self, node: Node, within: tuple[str, ...] = ()) -> str:
+    def write(self, node: MarkupNode, within: tuple[str, ...] = ()) -> str:
         if node.kind == "link" and SAFE_ADDRESS.fullmatch(node.value):
             label = "".join(self.write(child, (*within, "link")) for child in node.children)
             return f'<a href="{html.escape(node.value)}">{label}</a>'

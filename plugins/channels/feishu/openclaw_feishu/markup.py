@@ -3,7 +3,7 @@
 import re
 
 from openclaw.kit.markdown import Markdown
-from openclaw.services import Dialect, Node
+from openclaw.services import Dialect, MarkupNode
 
 MOST_TABLES = 3
 """The docs allow four, but the vendor's own OpenClaw plugin has seen cards with four refused."""
@@ -15,14 +15,14 @@ BROKEN_TAG = "<\u200b"
 class CardMarkdown(Markdown):
     name = "feishu-card"
 
-    def write(self, node: Node, within: tuple[str, ...] = ()) -> str:
+    def write(self, node: MarkupNode, within: tuple[str, ...] = ()) -> str:
         if node.kind == "table":  # an image that was not uploaded fails the whole card
             return re.sub(r"(?<!!)!+\[", "[", node.text)
         if node.kind == "link" and not re.match("https?://", node.value, re.I):
             return Dialect.write(self, node, within)  # Feishu would hide the address
         return super().write(node, within)
 
-    def allows(self, message: Node, written: str) -> bool:
+    def allows(self, message: MarkupNode, written: str) -> bool:
         return sum(node.kind == "table" for node in message.walk()) <= MOST_TABLES
 
 

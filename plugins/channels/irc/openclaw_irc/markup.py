@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import ClassVar
 
-from openclaw.services import Dialect, Node
+from openclaw.services import Dialect, MarkupNode
 
 CODES = re.compile(
     r"\x03(\d{1,2}(,\d{1,2})?)?|\x04([0-9a-f]{6}(,[0-9a-f]{6})?)?|[\x00-\x08\x0b-\x1f\x7f]",
@@ -32,5 +32,5 @@ class IrcCodes(Dialect):
     def escape(self, text: str, within: tuple[str, ...]) -> str:
         return without_controls(text)
 
-    def allows(self, message: Node, written: str) -> bool:
+    def allows(self, message: MarkupNode, written: str) -> bool:
         return "\n" not in written

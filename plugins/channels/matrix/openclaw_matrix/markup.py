@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import ClassVar
 
-from openclaw.services import Dialect, Node
+from openclaw.services import Dialect, MarkupNode
 
 ADDRESS = re.compile(r"(https?://|mailto:)\S+", re.I)
 SPACING = re.compile(r"(?<![^ \n]) (?= )|(?<= ) ")
@@ -32,7 +32,7 @@ class MatrixHtml(Dialect):
         # HTML would fold the indentation of a list away.
         return SPACING.sub("\u00a0", html.escape(text, quote=False)).replace("\n", "<br>")
 
-    def write(self, node: Node, within: tuple[str, ...] = ()) -> str:
+    def write(self, node: MarkupNode, within: tuple[str, ...] = ()) -> str:
         if node.kind == "link" and ADDRESS.fullmatch(node.value):
             label = "".join(self.write(child, (*within, "link")) for child in node.children)
             return f'<a href="{html.escape(node.value)}">{label}</a>'
@@ -42,7 +42,7 @@ class MatrixHtml(Dialect):
         written = super().write(node, within)
         return BREAK_BESIDE_A_BLOCK.sub(r"\1\2", written) if node.kind == "message" else written
 
-    def allows(self, message: Node, written: str) -> bool:
+    def allows(self, message: MarkupNode, written: str) -> bool:
         """An edit holds the plain text twice beside the HTML, and JSON escapes all three."""
         plain = Dialect().write(message)
         escaped = json.dumps([written, plain, plain], ensure_ascii=False)

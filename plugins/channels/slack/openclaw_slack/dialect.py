@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import ClassVar
 
-from openclaw.services import Dialect, Node
+from openclaw.services import Dialect, MarkupNode
 
 STYLES = {"bold": "*", "heading": "*", "italic": "_", "strike": "~"}
 SAFE_ADDRESS = re.compile(r"(https?://|mailto:)[^\s<>]+", re.I)
@@ -25,7 +25,7 @@ class Mrkdwn(Dialect):
     def escape(self, text: str, within: tuple[str, ...]) -> str:
         return escape(text)
 
-    def write(self, node: Node, within: tuple[str, ...] = ()) -> str:
+    def write(self, node: MarkupNode, within: tuple[str, ...] = ()) -> str:
         if node.kind == "pre":  # nothing can be escaped, so an invisible space parts a fence
             code = re.sub("`(?=``)|(?<=`)`(?=`)", "`\u200b", escape(node.text))
             return f"```\n{code}\n```"
@@ -43,5 +43,5 @@ class Mrkdwn(Dialect):
             return re.sub(r"\S(.*\S)?", lambda words: mark + words[0] + mark, inner)
         return super().write(node, within)
 
-    def allows(self, message: Node, written: str) -> bool:
+    def allows(self, message: MarkupNode, written: str) -> bool:
         return len(written) <= LONGEST_SECTION

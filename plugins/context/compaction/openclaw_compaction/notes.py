@@ -15,7 +15,7 @@ from openclaw import Config, Entry, Host, LeaseLost, OpenClawError, Text, Turn
 from openclaw.errors import describe
 from openclaw.files import guess_encoding
 from openclaw.kit import times
-from openclaw.kit.places import real
+from openclaw.kit.places import real_path
 from openclaw.kit.reach import Reach, is_confined
 from openclaw.services import MemoryScope
 
@@ -137,7 +137,7 @@ async def _written(config: Config, turn: Turn, scribe: Scribe, lines: Iterator[s
 
 def _save(config: Config, turn: Turn, now: float, text: str) -> None:
     moment = times.local(now, config.for_agent(turn.agent, "userTimezone"))
-    folder = real(turn.workspace / "memory")
+    folder = real_path(turn.workspace / "memory")
     if not Reach(config, turn, None).is_granted(folder):
         raise OpenClawError(
             f"{folder} is outside the workspace. Add it to plugins.entries.files.config.folders."

@@ -9,7 +9,7 @@ import apsw
 import trio
 
 from openclaw import Event, Host, OpenClawError
-from openclaw.services import Findings, IndexProgress, Memory, MemoryScope, Passage
+from openclaw.services import IndexProgress, Memory, MemoryFindings, MemoryScope, Passage
 
 from . import chunks, conversations
 from .database import DAMAGE
@@ -24,7 +24,9 @@ class IndexedMemory(Memory):
         self._host = host
         self._libraries: dict[str, Library] = {}
 
-    async def search(self, query: str, scope: MemoryScope, *, limit: int, quick: bool) -> Findings:
+    async def search(
+        self, query: str, scope: MemoryScope, *, limit: int, quick: bool
+    ) -> MemoryFindings:
         return await self._using(scope.agent, lambda own: own.search(query, scope, limit, quick))
 
     async def read(self, path: str, scope: MemoryScope, *, start: int, count: int) -> Passage:

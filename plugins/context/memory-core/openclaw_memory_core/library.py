@@ -7,7 +7,7 @@ import trio
 
 from openclaw import Host, OpenClawError
 from openclaw.errors import describe
-from openclaw.services import Findings, IndexProgress, MemoryScope, Passage
+from openclaw.services import IndexProgress, MemoryFindings, MemoryScope, Passage
 
 from . import conversations, keywords, models, note_index, ranking, shelves, words
 from .database import Database
@@ -37,10 +37,12 @@ class Library:
     def notes(self) -> Notes:
         return Notes(self._host.config, self._agent)
 
-    async def search(self, query: str, scope: MemoryScope, limit: int, quick: bool) -> Findings:
+    async def search(
+        self, query: str, scope: MemoryScope, limit: int, quick: bool
+    ) -> MemoryFindings:
         query, tags = storable(query[:LONGEST_QUERY]), shelves.tags_in(scope)
         if not tags or (quick and not self._worth_recalling(query, scope)):
-            return Findings()
+            return MemoryFindings()
         if scope.notes:
             await (self._skim_notes() if quick else self._read_notes())
         if scope.conversations != "none":
@@ -63,7 +65,7 @@ class Library:
             except Exception as error:
                 notice = notice or f"The results were not reranked: {describe(error)}"
         passages = tuple(map(_passage, found[:limit]))
-        return Findings(passages=passages, notice=self._host.config.redact(notice))
+        return MemoryFindings(passages=passages, notice=self._host.config.redact(notice))
 
     async def read_conversations(self) -> None:
         await conversations.catch_up(self._host, self.db, self._agent)

@@ -8,7 +8,7 @@ import trio
 
 from openclaw import Host, OpenClawError
 from openclaw.errors import describe
-from openclaw.services import Embedder, IndexProgress, Memory, SearchModel
+from openclaw.services import Embedder, IndexProgress, Memory, RetrievalModel
 
 from . import models, vectors
 from .database import DAMAGE, Database
@@ -24,7 +24,7 @@ REST_SECONDS = 60
 
 
 class _Failure(NamedTuple):
-    model: SearchModel
+    model: RetrievalModel
     cause: str
     until: float
     patience: float
@@ -95,7 +95,7 @@ class Meaning:
         finally:
             self._filling = False
 
-    async def _adopt(self) -> tuple[Embedder, SearchModel] | None:
+    async def _adopt(self) -> tuple[Embedder, RetrievalModel] | None:
         if chosen := await models.embedder(self._host, self._agent):
             await self._db.run(vectors.adopt, _identity(chosen[1]))
         return chosen
@@ -103,7 +103,7 @@ class Meaning:
     async def _embed(
         self,
         embedder: Embedder,
-        model: SearchModel,
+        model: RetrievalModel,
         texts: Sequence[str],
         *,
         patience: float,
@@ -144,5 +144,5 @@ class Meaning:
         return self._nearest.closeness(db, vector, wanted, most, also)
 
 
-def _identity(model: SearchModel) -> str:
+def _identity(model: RetrievalModel) -> str:
     return f"{model.ref} {model.base_url or ''}"

@@ -5,12 +5,12 @@ from typing import TypeVar
 from pydantic import SecretStr
 
 from openclaw import ConfigError, Host
-from openclaw.services import Embedder, Memory, Reranker, SearchModel
+from openclaw.services import Embedder, Memory, Reranker, RetrievalModel
 
 S = TypeVar("S", Embedder, Reranker)
 
 
-async def embedder(host: Host, agent: str) -> tuple[Embedder, SearchModel] | None:
+async def embedder(host: Host, agent: str) -> tuple[Embedder, RetrievalModel] | None:
     if not (wanted := await _wanted(host, agent)):
         return None
     if found := await _offered(host.services(Embedder), wanted):
@@ -21,7 +21,7 @@ async def embedder(host: Host, agent: str) -> tuple[Embedder, SearchModel] | Non
     )
 
 
-async def reranker(host: Host, agent: str) -> tuple[Reranker, SearchModel] | None:
+async def reranker(host: Host, agent: str) -> tuple[Reranker, RetrievalModel] | None:
     if (written := host.config.settings("memory-core")["reranker"]) == "none":
         return None
     if written == "auto":
@@ -29,7 +29,9 @@ async def reranker(host: Host, agent: str) -> tuple[Reranker, SearchModel] | Non
         usual = wanted and wanted.model_copy(update={"id": ""})
         return await _offered(host.services(Reranker), usual) if usual else None
     provider, _, model = written.partition("/")
-    if found := await _offered(host.services(Reranker), SearchModel(provider=provider, id=model)):
+    if found := await _offered(
+        host.services(Reranker), RetrievalModel(provider=provider, id=model)
+    ):
         return found
     raise ConfigError(
         f'no enabled plugin reranks through "{provider}". '
@@ -37,14 +39,14 @@ async def reranker(host: Host, agent: str) -> tuple[Reranker, SearchModel] | Non
     )
 
 
-async def _offered(services: list[S], wanted: SearchModel) -> tuple[S, SearchModel] | None:
+async def _offered(services: list[S], wanted: RetrievalModel) -> tuple[S, RetrievalModel] | None:
     for service in services:
         if model := await service.choose(wanted):
             return service, model
     return None
 
 
-async def _wanted(host: Host, agent: str) -> SearchModel | None:
+async def _wanted(host: Host, agent: str) -> RetrievalModel | None:
     config = host.config
     settings = Memory.settings(config, agent)
     remote, provider = settings.get("remote", {}), settings.get("provider", "auto").lower()
@@ -53,7 +55,7 @@ async def _wanted(host: Host, agent: str) -> SearchModel | None:
     if provider == "none":
         return None
     key = await config.secret(remote.get("apiKey"))
-    return SearchModel(
+    return RetrievalModel(
         provider=provider,
         id=settings.get("model", ""),
         base_url=remote.get("baseUrl"),

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from openclaw import Host, OpenClawError, Turn
 from openclaw.kit.chats import known_agent
-from openclaw.services import Findings, Memory, MemoryScope, Passage
+from openclaw.services import Memory, MemoryFindings, MemoryScope, Passage
 
 Corpus = Literal["memory", "sessions", "all"]
 
@@ -38,21 +38,23 @@ class Access:
 
     async def search(
         self, query: str, corpus: Corpus | None, limit: int | None, least: float | None
-    ) -> Findings:
+    ) -> MemoryFindings:
         if not query.strip():
             raise OpenClawError("The query is empty. Give some words to look for.")
         scope = self._within(corpus)
         found = await self.find(query, scope, limit or self.settings["maxResults"], quick=False)
         least = self.settings["minScore"] if least is None else least
-        return Findings(
+        return MemoryFindings(
             passages=tuple(passage for passage in found.passages if passage.score >= least),
             notice=found.notice if self.scope.notes else "",
         )
 
-    async def find(self, query: str, scope: MemoryScope, limit: int, *, quick: bool) -> Findings:
+    async def find(
+        self, query: str, scope: MemoryScope, limit: int, *, quick: bool
+    ) -> MemoryFindings:
         found = await self.memory.search(query, scope, limit=limit, quick=quick)
         passages = [self._shown(passage) for passage in found.passages if _covers(scope, passage)]
-        return Findings(passages=tuple(passages[:limit]), notice=found.notice)
+        return MemoryFindings(passages=tuple(passages[:limit]), notice=found.notice)
 
     async def read(self, path: str, start: int, count: int) -> Passage:
         passage = await self.memory.read(path, self.scope, start=start, count=count)

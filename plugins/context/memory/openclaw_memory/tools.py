@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from openclaw import Tool, ToolResult
-from openclaw.services import Findings, Passage
+from openclaw.services import MemoryFindings, Passage
 
 from .access import Access
 
@@ -80,12 +80,12 @@ def cited(passage: Passage) -> str:
     return f"{passage.path}#L{passage.start_line}-L{passage.end_line}{author}\n{passage.text}"
 
 
-def as_text(found: Findings) -> str:
+def as_text(found: MemoryFindings) -> str:
     hits = [*map(cited, found.passages)] or ["Nothing was found. Try other words."]
     return "\n\n".join([*hits, *([f"[{found.notice}]"] if found.notice else [])])
 
 
-def as_json(found: Findings) -> Json:
+def as_json(found: MemoryFindings) -> Json:
     results = [
         {
             "path": passage.path,

@@ -9,7 +9,7 @@ from typing import Any
 import trio
 
 from openclaw import Config, ConfigError, Host
-from openclaw.kit.places import Places, real
+from openclaw.kit.places import Places, real_path
 from openclaw.services import RequestError, SkillLoader, SkillStatus
 
 from . import managing
@@ -66,8 +66,8 @@ async def read(host: Host, params: Json) -> Json:
 
 
 def _may_be_shown(host: Host, file: Path) -> bool:
-    path = real(file)
-    plain = path.is_relative_to(real(file.parent)) and path.is_file()
+    path = real_path(file)
+    plain = path.is_relative_to(real_path(file.parent)) and path.is_file()
     return (
         plain and path.stat().st_size <= LARGEST_SHOWN and not Places(host.config).is_secret(path)
     )

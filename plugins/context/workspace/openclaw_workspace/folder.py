@@ -11,7 +11,7 @@ from typing import Any
 
 from openclaw import Config
 from openclaw.files import decode_text
-from openclaw.kit.places import Places, real
+from openclaw.kit.places import Places, real_path
 from openclaw.services import RequestError
 
 Json = dict[str, Any]
@@ -22,7 +22,7 @@ _WRITING = threading.Lock()
 class Folder:
     def __init__(self, config: Config, agent: str) -> None:
         self._config, self._places = config, Places(config)
-        self.root = real(config.workspace(agent))
+        self.root = real_path(config.workspace(agent))
 
     def entries(self, name: str) -> list[Json]:
         """Folders first. A link is shown as what it leads to, or else with its `problem`."""
@@ -102,7 +102,7 @@ class Folder:
     def _inside(self, name: str) -> Path:
         if name.startswith("/") or ".." in name.split("/") or not name.isprintable():
             raise RequestError("Give a path within the workspace, such as memory/notes.md.")
-        if not (path := real(self.root / name)).is_relative_to(self.root):
+        if not (path := real_path(self.root / name)).is_relative_to(self.root):
             raise RequestError(f"{name} is a link out of the workspace. Open its target itself.")
         if self._places.is_secret(path):
             raise RequestError(f"{name} holds OpenClaw's own secrets. Open it on its computer.")

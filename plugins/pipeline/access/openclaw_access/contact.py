@@ -63,7 +63,7 @@ class Contact(Owner):
                 with suppress(OpenClawError):  # no address on this platform
                     chat = channels.address(channel, entry.removeprefix(f"{channel}:"), account)
                     if chat.kind != "direct":  # on Discord a bare id may be a channel's
-                        chat = channels.address(channel, f"user:{sender.id}", account)
+                        chat = channels.address(channel, f"user:{sender.id}", account=account)
                     message = Message(id="", chat=chat, sender=sender)
                     if chat.kind == "direct" and is_listed(config, [entry], message, by_id=True):
                         yield message

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from openclaw import Approval, Chat, Event, Host, Message, Reply
-from openclaw.kit.approvals import ATTENDS
+from openclaw.kit.approvals import ASKS_ITS_USER
 from openclaw.services import Caller, Channels, RpcClients
 
 from . import owner, wording
@@ -143,7 +143,7 @@ class Messenger:
         awaited = not message.automatic or message.metadata.get("subagents", {}).get("attended")
         if not (awaited and message.vouched and message.is_private):
             return False
-        attending = any(ATTENDS in c.declared.get("caps", ()) for c in self._approvers())
+        attending = any(ASKS_ITS_USER in c.declared.get("caps", ()) for c in self._approvers())
         return message.chat.channel == "cli" or (message.chat.channel == "webchat" and attending)
 
     def _approvers(self) -> list[Caller]:

@@ -40,7 +40,7 @@ def request(
 def block(text: str, width: int) -> str:
     # Some platforms end a code block at three backticks, wherever in a line they stand.
     text = re.sub("`{3,}", lambda run: "\\x60" * len(run[0]), text)
-    return f"```\n{quoted(text, width)}\n```"
+    return f"```\n{quoted(text, width=width)}\n```"
 
 
 def origin(message: Message, agent: str) -> str:

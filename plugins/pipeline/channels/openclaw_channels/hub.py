@@ -103,6 +103,7 @@ class Hub(Channels):
         self,
         channel: str | None,
         target: str,
+        *,
         account: str | None = None,
         thread: str | None = None,
     ) -> Chat:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from openclaw.services import Node
+from openclaw.services import MarkupNode
 
 
 @dataclass(eq=False)
 class Span:
-    """A `Node` that is yet to get its children, or a list `item` whose value is its indentation."""
+    """A `MarkupNode` that is yet to get its children, or a list `item` whose value is its indentation."""
 
     kind: str
     value: str = ""
@@ -64,7 +64,7 @@ class Document:
     def is_in(self, kind: str, offset: int) -> bool:
         return any(span.kind == kind for span in self._runs[self._index(offset)].path)
 
-    def tree(self, start: int, end: int) -> Node:
+    def tree(self, start: int, end: int) -> MarkupNode:
         return tree_of([*self._stretch(start, end)])
 
     def _index(self, offset: int) -> int:
@@ -82,15 +82,17 @@ class Document:
             yield Run(text.replace("\n", "\n" + indent), tuple(s for s in path if s.kind != "item"))
 
 
-def tree_of(runs: Sequence[Run]) -> Node:
-    return Node("message", children=_nodes(runs, 0))
+def tree_of(runs: Sequence[Run]) -> MarkupNode:
+    return MarkupNode("message", children=_nodes(runs, 0))
 
 
-def _nodes(runs: Sequence[Run], depth: int) -> tuple[Node, ...]:
+def _nodes(runs: Sequence[Run], depth: int) -> tuple[MarkupNode, ...]:
     nodes = []
     for spans, group in groupby(runs, key=lambda run: run.path[depth : depth + 1]):
         if spans and (span := spans[0]).kind != "marker":
-            nodes.append(Node(span.kind, span.value, _nodes([*group], depth + 1)))
+            nodes.append(MarkupNode(span.kind, span.value, _nodes([*group], depth + 1)))
         else:
-            nodes.append(Node("marker" if spans else "text", "".join(run.text for run in group)))
+            nodes.append(
+                MarkupNode("marker" if spans else "text", "".join(run.text for run in group))
+            )
     return tuple(nodes)

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from openclaw import Attachment, Chat, Part, Reply
-from openclaw.services import Capabilities, Dialect, Node
+from openclaw.services import Capabilities, Dialect, MarkupNode
 
 from .budget import PLAIN, Budget
 from .document import Document
@@ -38,7 +38,7 @@ def make_parts(
     ]
 
 
-def _messages(reply: Reply, budget: Budget, settings: Mapping[str, Any]) -> list[Node]:
+def _messages(reply: Reply, budget: Budget, settings: Mapping[str, Any]) -> list[MarkupNode]:
     tables = _setting(settings, "markdown", "tables")
     tables = tables if tables in ("off", "code", "bullets") else budget.dialect.tables
     draft = Layout(budget, tables).read(reply.text)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import regex
 
-from openclaw.services import Node
+from openclaw.services import MarkupNode
 
 from .budget import Budget
 from .document import Document
@@ -26,7 +26,7 @@ class Splitter:
         self._reach = budget.capabilities.limit + len("\n\n")
         """No more of the text can go into one message, counting the gap that is not sent."""
 
-    def messages(self, *, block_by_block: bool) -> Iterator[Node]:
+    def messages(self, *, block_by_block: bool) -> Iterator[MarkupNode]:
         edges = [0, *(self._document.blocks if block_by_block else ()), len(self._text)]
         for start, stop in pairwise(edges):
             while (start := self._first_shown(start, stop)) < stop:
@@ -43,7 +43,7 @@ class Splitter:
             return found.start()
         return max(start, self._text.rfind("\n", start, found.start()) + 1)
 
-    def _message(self, start: int, end: int) -> Node | None:
+    def _message(self, start: int, end: int) -> MarkupNode | None:
         shown = self._text[start:end].rstrip(" \t\n")
         return self._document.tree(start, start + len(shown)) if shown.strip() else None
 

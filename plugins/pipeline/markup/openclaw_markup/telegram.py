@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import ClassVar
 
-from openclaw.services import Dialect, Node
+from openclaw.services import Dialect, MarkupNode
 
 MAX_ENTITIES = 100
 STYLES = {"bold": ("<b>", "</b>"), "italic": ("<i>", "</i>"), "strike": ("<s>", "</s>")}
@@ -25,7 +25,7 @@ class TelegramHtml(Dialect):
     def escape(self, text: str, within: tuple[str, ...]) -> str:
         return html.escape(text, quote=False)
 
-    def write(self, node: Node, within: tuple[str, ...] = ()) -> str:
+    def write(self, node: MarkupNode, within: tuple[str, ...] = ()) -> str:
         if node.kind == "link" and SAFE_ADDRESS.fullmatch(node.value):
             label = "".join(self.write(child, (*within, "link")) for child in node.children)
             return f'<a href="{self._attribute(node.value)}">{label}</a>'
@@ -43,7 +43,7 @@ class TelegramHtml(Dialect):
             written = EMPTY_STYLE.sub("", written)
         return written
 
-    def allows(self, message: Node, written: str) -> bool:
+    def allows(self, message: MarkupNode, written: str) -> bool:
         return written.count("</") <= MAX_ENTITIES
 
     def _attribute(self, value: str) -> str:

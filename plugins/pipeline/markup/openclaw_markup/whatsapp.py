@@ -2,7 +2,7 @@
 
 import re
 
-from openclaw.services import Dialect, Node
+from openclaw.services import Dialect, MarkupNode
 
 STYLES = {"bold": "*", "heading": "*", "italic": "_", "strike": "~"}
 FENCE = "```"
@@ -15,7 +15,7 @@ class WhatsApp(Dialect):
     name = "whatsapp"
     tables = "code"
 
-    def write(self, node: Node, within: tuple[str, ...] = ()) -> str:
+    def write(self, node: MarkupNode, within: tuple[str, ...] = ()) -> str:
         if node.kind == "pre":
             return node.text if FENCE in node.text else f"{FENCE}\n{node.text}\n{FENCE}"
         if node.kind in ("message", "code", *STYLES):
@@ -28,7 +28,7 @@ class WhatsApp(Dialect):
             )
         return super().write(node, within)
 
-    def _inside(self, node: Node, within: tuple[str, ...]) -> str:
+    def _inside(self, node: MarkupNode, within: tuple[str, ...]) -> str:
         within = (*within, node.kind)
         pieces = [self.write(child, within) for child in node.children]
         taken = {STYLES.get(kind) for kind in within}

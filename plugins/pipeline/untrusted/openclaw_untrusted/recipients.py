@@ -14,5 +14,5 @@ def elsewhere(host: Host, turn: Turn, arguments: dict[str, Any]) -> list[Chat]:
     channels, here = host.service(Channels), turn.message.chat
     channel = arguments.get("channel", here.channel if channels.capabilities(here) else None)
     account = arguments.get("accountId", here.account if channel == here.channel else None)
-    chats = [channels.address(channel, target, account) for target in targets]
+    chats = [channels.address(channel, target, account=account) for target in targets]
     return [chat for chat in chats if chat.key != here.key]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from openclaw import ConfigError, Host
-from openclaw.services import Embedder, SearchModel
+from openclaw.services import Embedder, RetrievalModel
 
 from .endpoints import address_of, ask, key_for
 from .process import Worker
@@ -25,7 +25,7 @@ class Embeddings(Embedder):
     def __init__(self, host: Host, table: Table, worker: Callable[[], Worker]) -> None:
         self._host, self._table, self._worker = host, table, worker
 
-    async def choose(self, wanted: SearchModel) -> SearchModel | None:
+    async def choose(self, wanted: RetrievalModel) -> RetrievalModel | None:
         provider = _OTHER_NAMES.get(wanted.provider, wanted.provider)
         base_url = wanted.base_url or address_of(self._host.config, provider)
         if provider == "local" or not (base_url or await self._table.knows_provider(provider)):
@@ -36,13 +36,13 @@ class Embeddings(Embedder):
         return wanted.model_copy(update=facts)
 
     async def embed(
-        self, model: SearchModel, texts: Sequence[str], *, query: bool
+        self, model: RetrievalModel, texts: Sequence[str], *, query: bool
     ) -> Sequence[Sequence[float]]:
         order = {"embedding": await self._connection(model) | {"input": [*texts]}}
         made = await ask(self._worker(), order, "memory.search")
         return [one["embedding"] for one in sorted(made, key=lambda one: one["index"])]
 
-    async def _connection(self, model: SearchModel) -> dict[str, Any]:
+    async def _connection(self, model: RetrievalModel) -> dict[str, Any]:
         route, base_url = usual_route(model.provider), (model.base_url or "").rstrip("/")
         if model.provider == "ollama":
             base_url = base_url.removesuffix("/v1")
@@ -57,7 +57,7 @@ class Embeddings(Embedder):
             arguments["extra_headers"] = {k: v.get_secret_value() for k, v in model.headers.items()}
         return arguments | ({"api_base": base_url} if base_url else {})
 
-    async def _key(self, model: SearchModel) -> str | None:
+    async def _key(self, model: RetrievalModel) -> str | None:
         if model.api_key:
             return model.api_key.get_secret_value()
         return await key_for(self._host.config, model.provider, model.base_url)

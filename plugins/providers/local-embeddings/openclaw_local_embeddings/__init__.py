@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import AsyncIterator, Sequence
 
 from openclaw import Host, hookimpl
-from openclaw.services import Embedder, Reranker, SearchModel, Service
+from openclaw.services import Embedder, Reranker, RetrievalModel, Service
 
 from .models import Models
 
@@ -20,14 +20,14 @@ class LocalEmbedder(Embedder):
     def __init__(self, models: Models) -> None:
         self._models = models
 
-    async def choose(self, wanted: SearchModel) -> SearchModel | None:
+    async def choose(self, wanted: RetrievalModel) -> RetrievalModel | None:
         return _named(wanted, EMBEDDERS.get(wanted.id, wanted.id))
 
-    async def prepare(self, model: SearchModel) -> None:
+    async def prepare(self, model: RetrievalModel) -> None:
         await self._models.download(model.id)
 
     async def embed(
-        self, model: SearchModel, texts: Sequence[str], *, query: bool
+        self, model: RetrievalModel, texts: Sequence[str], *, query: bool
     ) -> Sequence[Sequence[float]]:
         # The E5 family was trained with these words before every text.
         prefix = ("query: " if query else "passage: ") if "e5-" in model.id else ""
@@ -38,14 +38,14 @@ class LocalReranker(Reranker):
     def __init__(self, models: Models) -> None:
         self._models = models
 
-    async def choose(self, wanted: SearchModel) -> SearchModel | None:
+    async def choose(self, wanted: RetrievalModel) -> RetrievalModel | None:
         return _named(wanted, wanted.id or RERANKER)
 
-    async def prepare(self, model: SearchModel) -> None:
+    async def prepare(self, model: RetrievalModel) -> None:
         await self._models.download(model.id)
 
     async def rerank(
-        self, model: SearchModel, query: str, texts: Sequence[str]
+        self, model: RetrievalModel, query: str, texts: Sequence[str]
     ) -> Sequence[float] | None:
         if model.id == RERANKER and not _is_latin(query):  # it reads only English
             return None
@@ -59,8 +59,8 @@ async def lifespan(host: Host) -> AsyncIterator[Sequence[Service]]:
     yield LocalEmbedder(models), LocalReranker(models)
 
 
-def _named(wanted: SearchModel, name: str) -> SearchModel | None:
-    return SearchModel(provider="local", id=name) if wanted.provider == "local" else None
+def _named(wanted: RetrievalModel, name: str) -> RetrievalModel | None:
+    return RetrievalModel(provider="local", id=name) if wanted.provider == "local" else None
 
 
 def _is_latin(text: str) -> bool:

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from openclaw import OpenClawError
-from openclaw.kit.places import Places, real
+from openclaw.kit.places import Places, real_path
 from openclaw.services import Mount, Walls
 
 from .carving import Carver
@@ -26,7 +26,7 @@ class Layout:
     def build(self) -> Walls:
         settings, config, own = self._settings, self._settings.config, self._settings.own
         try:
-            home = real(config.data_dir("sandboxes", settings.folder_name))
+            home = real_path(config.data_dir("sandboxes", settings.folder_name))
             (inbox := home / "inbox").mkdir(mode=0o700, exist_ok=True)
             (folder := self._folder).mkdir(mode=0o700, exist_ok=True)
             if not self._works_in_workspace:
@@ -44,7 +44,10 @@ class Layout:
         if not self._moves_folders:
             mounts = [mount.model_copy(update={"target": mount.source}) for mount in mounts]
         places = self._places
-        hidden = [*places.secrets.paths, *map(real, [config.home, *places.workspaces.values()])]
+        hidden = [
+            *places.secrets.paths,
+            *map(real_path, [config.home, *places.workspaces.values()]),
+        ]
         return Walls(
             folder=folder,
             inbox=inbox,
@@ -72,9 +75,11 @@ class Layout:
         text += f"You work in {self._shown(start, OWN)}; relative paths start there."
         if apart:
             how = "change what is already" if settings.access == "rw" else "read what is"
-            place = self._shown(real(settings.turn.workspace), AGENT)
+            place = self._shown(real_path(settings.turn.workspace), AGENT)
             text += f" You can {how} shared of your usual workspace, in {place}."
-        if binds := [str(self._shown(real(bind.source), bind.target)) for bind in settings.binds]:
+        if binds := [
+            str(self._shown(real_path(bind.source), bind.target)) for bind in settings.binds
+        ]:
             text += f" You also have {', '.join(binds)}."
         return text
 
@@ -94,7 +99,9 @@ class Layout:
         if (access := self._settings.access) == "none":
             return []
         (workspace := self._settings.turn.workspace).mkdir(mode=0o700, parents=True, exist_ok=True)
-        return self._carved(Mount(source=real(workspace), target=AGENT, writable=access == "rw"))
+        return self._carved(
+            Mount(source=real_path(workspace), target=AGENT, writable=access == "rw")
+        )
 
     @property
     def _works_in_workspace(self) -> bool:
@@ -105,22 +112,22 @@ class Layout:
     def _folder(self) -> Path:
         if self._works_in_workspace:
             return self._workspace[0].source
-        sandboxes = real(self._settings.config.data_dir("sandboxes"))
+        sandboxes = real_path(self._settings.config.data_dir("sandboxes"))
         return sandboxes / self._settings.folder_name / "workspace"
 
     def _binds(self, others: list[Mount]) -> list[Mount]:
         binds = list({bind.target: bind for bind in self._settings.binds}.values())
-        writable = [real(mount.source) for mount in (*others, *binds) if mount.writable]
+        writable = [real_path(mount.source) for mount in (*others, *binds) if mount.writable]
         mounts = []
         for bind in binds:
             taken = [*RESERVED, *(other.target for other in binds if other is not bind)]
             if fault := self._fault(bind, taken, writable):
                 raise OpenClawError(f"sandbox.docker.binds cannot give {bind.target}: {fault}.")
-            mounts += self._carved(bind.model_copy(update={"source": real(bind.source)}))
+            mounts += self._carved(bind.model_copy(update={"source": real_path(bind.source)}))
         return mounts
 
     def _fault(self, bind: Mount, taken: list[Path], writable: list[Path]) -> str | None:
-        source = real(bind.source)
+        source = real_path(bind.source)
         if any(bind.target.is_relative_to(t) or t.is_relative_to(bind.target) for t in taken):
             return "that place is taken. Choose one such as /data"
         if any(source.is_relative_to(f) or f.is_relative_to(source) for f in LIVE_FOLDERS):
@@ -130,7 +137,7 @@ class Layout:
         if self._carver.is_hidden(source):
             return "its source is OpenClaw's own, or the owner's memory. Name another folder"
         steps = [Path(os.path.normpath(bind.source)), source]
-        if any(real(above) in writable for step in steps for above in step.parents):
+        if any(real_path(above) in writable for step in steps for above in step.parents):
             return "the sandbox could swap its source for a link. Remove one of the two mounts"
         return None
 

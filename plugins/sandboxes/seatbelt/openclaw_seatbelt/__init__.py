@@ -9,7 +9,7 @@ from pathlib import Path
 import trio
 
 from openclaw import Host, OpenClawError, hookimpl
-from openclaw.kit.places import real
+from openclaw.kit.places import real_path
 from openclaw.kit.sandboxes import why_unusable
 from openclaw.services import Sandbox, Walls
 
@@ -47,7 +47,7 @@ class Plugin(Sandbox):
                 "sandbox-exec was not found; only macOS has it. Change sandbox.backend."
             )
         scratch = tempfile.TemporaryDirectory(
-            dir=real(config.data_dir("seatbelt")), ignore_cleanup_errors=True
+            dir=real_path(config.data_dir("seatbelt")), ignore_cleanup_errors=True
         )
         try:
             rules, paths = profile(walls, Path(scratch.name))

@@ -12,7 +12,7 @@ import click
 from openclaw import Config, OpenClawError
 from openclaw.cli import json_option, load_config, show
 from openclaw.kit.cli import any_config
-from openclaw.kit.places import real
+from openclaw.kit.places import real_path
 from openclaw.kit.times import milliseconds, stamp
 
 from . import archive, creating, restoring
@@ -103,7 +103,7 @@ def restore(file: Path, target: Path | None) -> None:
 
 def _output(config: Config, contents: Contents, chosen: Path | None) -> Path:
     folder = chosen or Path.cwd()
-    if not chosen and contents.name_of(real(folder)) is not None:
+    if not chosen and contents.name_of(real_path(folder)) is not None:
         folder = config.home
     if folder.name.endswith((".tar.gz", ".tgz")) or folder.is_file():
         file = folder.absolute()
@@ -111,7 +111,7 @@ def _output(config: Config, contents: Contents, chosen: Path | None) -> Path:
         file = folder.absolute() / time.strftime("%Y-%m-%dT%H-%M-%S%z-openclaw-backup.tar.gz")
     if os.path.lexists(file):
         raise OpenClawError(f"{file} exists, and is never overwritten. Choose another --output.")
-    if contents.name_of(real(file)) is not None:
+    if contents.name_of(real_path(file)) is not None:
         raise OpenClawError(f"{file} is inside what is backed up. Choose another --output.")
     return file
 
@@ -119,7 +119,11 @@ def _output(config: Config, contents: Contents, chosen: Path | None) -> Path:
 def _report(manifest: Manifest, facts: dict[str, Any], said: str, notes: list[str]) -> None:
     files = sum(item.kind == "file" for item in manifest.items.values())
     made = stamp(manifest.created_at)
-    facts |= {"createdAt": milliseconds(manifest.created_at), "files": files, "store": manifest.store}
+    facts |= {
+        "createdAt": milliseconds(manifest.created_at),
+        "files": files,
+        "store": manifest.store,
+    }
     about = f"Files: {files}, from {manifest.state_dir} on {made}"
     show(facts | {"notes": notes}, "\n".join([said, about, *notes]))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from openclaw import Config
-from openclaw.kit.places import real
+from openclaw.kit.places import real_path
 
 CONFIG, STORE, DUMP = "openclaw.json", "python/store.sqlite", "python/postgres.sql"
 SET_ASIDE = "python/set-aside"
@@ -30,22 +30,22 @@ Keys = tuple[str, ...]
 
 class Contents:
     def __init__(self, config: Config, *, workspaces: bool, only_config: bool) -> None:
-        self.roots = {CONFIG: real(config.path)}
+        self.roots = {CONFIG: real_path(config.path)}
         """The files and folders to go through, by name."""
         self.settings: list[tuple[list[str], str]] = []
         self.notes: list[str] = []
         self._skipped: set[Path] = set()
-        self._workspaces = {real(config.workspace(agent)) for agent in config.agents}
+        self._workspaces = {real_path(config.workspace(agent)) for agent in config.agents}
         if not only_config:
-            self._add_state(real(config.state_dir))
-        for _, file in config.mounts[1:]:
-            self._add_included(file, real(config.path.parent))
+            self._add_state(real_path(config.state_dir))
+        for file in config.files[1:]:
+            self._add_included(file, real_path(config.path.parent))
         if only_config:
             return
         if not workspaces:
             self._skipped = self._workspaces
         for keys, written in _named_paths(config):
-            path = real(config.resolve_path(written))
+            path = real_path(config.resolve_path(written))
             if path.exists() and path not in self._skipped:
                 self.settings.append(([*keys], self.name_of(path) or self._add_outside(path)))
         self.roots = {name: path for name, path in self.roots.items() if path not in self._skipped}
@@ -57,7 +57,7 @@ class Contents:
 
     def walk(self) -> Iterator[tuple[str, Path]]:
         """The store comes first, so that every file which it speaks of is there already."""
-        if "" in self.roots and (store := real(self.roots[""] / STORE)).exists():
+        if "" in self.roots and (store := real_path(self.roots[""] / STORE)).exists():
             yield STORE, store
         for name, root in self.roots.items():
             if root.exists():
@@ -84,9 +84,9 @@ class Contents:
         for folder in LINKS_FOLLOWED_IN:
             for link in sorted((state / folder).glob("*")):
                 name = str(link.relative_to(state))
-                outside = link.is_symlink() and link.exists() and not self.name_of(real(link))
+                outside = link.is_symlink() and link.exists() and not self.name_of(real_path(link))
                 if outside and name not in LEFT_OUT and name not in self.roots:
-                    self.roots[name] = real(link)
+                    self.roots[name] = real_path(link)
 
     def _add_included(self, file: Path, config_folder: Path) -> None:
         if not file.is_relative_to(config_folder):

@@ -11,7 +11,7 @@ from pathlib import Path
 import apsw
 
 from openclaw import Config, OpenClawError
-from openclaw.kit.places import real
+from openclaw.kit.places import real_path
 
 from . import archive, databases
 from .archive import Manifest, Writer
@@ -83,7 +83,7 @@ class _Packer:
 
     def _target(self, name: str, link: Path) -> str:
         """Relative, if it leads to something that is in the backup too."""
-        if (inside := self._contents.name_of(real(link))) is None:
+        if (inside := self._contents.name_of(real_path(link))) is None:
             return str(link.readlink())
         return posixpath.relpath(f"/{inside}", posixpath.dirname(f"/{name}"))
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import apsw
 
 from openclaw import Config, ConfigError, OpenClawError
-from openclaw.kit.places import real
+from openclaw.kit.places import real_path
 
 from . import archive, databases
 from .archive import Manifest
@@ -46,7 +46,7 @@ def restore(file: Path, state: Path, environ: dict[str, str]) -> Restored:
             f"{old} was a link to {old.readlink()}, which is untouched and no longer in use."
             for old, new in moves
             if new.is_relative_to(aside) and old.is_symlink()
-            if not real(old).is_relative_to(real(state))
+            if not real_path(old).is_relative_to(real_path(state))
         ]
         _move_all_or_none(moves)
         if any(aside.iterdir()):
@@ -152,7 +152,9 @@ def _repoint(restored: Restored, state: Path, environ: dict[str, str]) -> None:
         keys, shown = tuple(path), ".".join(path)
         old = config.get(keys)
         try:
-            if isinstance(old, str) and real(config.resolve_path(old)) == real(state / name):
+            if isinstance(old, str) and real_path(config.resolve_path(old)) == real_path(
+                state / name
+            ):
                 continue
         except ConfigError:
             pass  # it names a variable that is not set here

@@ -37,7 +37,7 @@ def mend(config: Config, risks: Iterable[Risk]) -> tuple[list[str], list[str]]:
 
 def _back_up(config: Config) -> dict[Path, Path]:
     """Not as `openclaw.json.bak`, which is the original's."""
-    if not (files := [*dict.fromkeys(file for _, file in config.mounts)]):
+    if not (files := config.files):
         return {}
     stamp = time.strftime("%Y%m%d-%H%M%S-")
     folder = Path(tempfile.mkdtemp(prefix=stamp, dir=config.data_dir("doctor")))

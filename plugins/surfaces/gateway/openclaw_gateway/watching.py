@@ -19,7 +19,7 @@ class ConfigFiles:
 
     def follow(self, config: Config) -> None:
         files = [config.path, config.state_dir / ".env", Path(".env")]
-        files += [config.state_dir / "python/imported/.env", *(file for _, file in config.mounts)]
+        files += [config.state_dir / "python/imported/.env", *config.files]
         self._seen = {file: self._seen.get(file, stamp) for file, stamp in _stamps(files).items()}
 
     async def saved(self) -> None:

@@ -11,7 +11,7 @@ import click
 
 from openclaw import Config, OpenClawError
 from openclaw.cli import json_option, load_config, show
-from openclaw.kit.plugins import consequences, find, load_faults, remarks
+from openclaw.kit.plugins import find_plugin, load_faults, notes_on_adding, notes_on_removing
 
 _ARCHIVES = (".whl", ".tar.gz", ".zip")
 
@@ -41,8 +41,8 @@ def install(source: str, link: bool, force: bool) -> None:
         said = re.sub(r"(?<=://)[^/\s]+@", "", config.redact(str(error)))  # a URL may hold a token
         raise OpenClawError(f"{said} Nothing was changed.") from None
     config, notes = config.reread(), []
-    for found in (find(config, name) for name in names):
-        notes += remarks(config, found)
+    for found in (find_plugin(config, name) for name in names):
+        notes += notes_on_adding(config, found)
         notes += [f"{found.location} overrides {weaker}" for weaker in found.overrides]
     _report(names[0], f"Installed {', '.join(names)}.", notes)
 
@@ -54,7 +54,7 @@ def install(source: str, link: bool, force: bool) -> None:
 def uninstall(name: str, force: bool) -> None:
     """Remove a plugin, even a broken one. Its settings and data stay."""
     config = load_config()
-    found = find(config, name)
+    found = find_plugin(config, name)
     notes = _remove(config, name, force=force)
     config = config.reread()
     if weaker := next((other for other in config.plugins if other.id == name), None):
@@ -66,7 +66,7 @@ def uninstall(name: str, force: bool) -> None:
         if config.get(("plugins", "entries", name)) in ({"enabled": True}, {"enabled": False}):
             stale.append(("plugins", "entries", name))
         config = config.edit(dict.fromkeys(stale)) if stale else config
-        notes += consequences(config, found)
+        notes += notes_on_removing(config, found)
     _report(name, f"Uninstalled {name}.", notes)
 
 
@@ -150,7 +150,7 @@ def _verify(config: Config, target: Path | str) -> list[str]:
 
 
 def _remove(config: Config, name: str, *, force: bool) -> list[str]:
-    found = find(config, name)
+    found = find_plugin(config, name)
     if found.distribution:
         from .environment import Environment
 

@@ -74,14 +74,14 @@ def _stage(theirs: Config, target: Path, folder: Path, report: Report) -> list[P
                 target / within
             ):
                 changes[keys] = str(target / within)
-    included = [file for _, file in theirs.mounts[1:] if file.is_relative_to(source)]
+    included = [file for file in theirs.files[1:] if file.is_relative_to(source)]
     copies = []
     for file in dict.fromkeys([source / ".env", *named, *included, theirs.path]):
         if file.is_file():
             (copy := folder / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
             copies.append(Path(shutil.copyfile(file, copy)))
     if changes:
-        if len(included) < len(theirs.mounts) - 1:  # an edit might land in that file
+        if len(included) < len(theirs.files) - 1:  # an edit might land in that file
             raise ConfigError(
                 f"{theirs.path} includes a file from outside its folder. Move that in, {AGAIN}"
             )

@@ -44,7 +44,9 @@ def address(
     if not channels:
         raise RequestError("No channel is configured. Add one with: openclaw channels add")
     try:
-        return channels[0].address(channel, target, account, str(thread) if thread else None)
+        return channels[0].address(
+            channel, target, account=account, thread=str(thread) if thread else None
+        )
     except OpenClawError as error:
         raise RequestError(str(error)) from error
 
@@ -70,7 +72,7 @@ async def _send(host: Host, call: RpcCall) -> Json:
 
 
 def _attachment(host: Host, place: str) -> Attachment:
-    from openclaw.kit.places import Places, real
+    from openclaw.kit.places import Places, real_path
 
     remote = place.startswith(("http://", "https://"))
     name = PurePosixPath(urlsplit(place).path if remote else place).name
@@ -79,7 +81,7 @@ def _attachment(host: Host, place: str) -> Attachment:
         return Attachment(name=name, media_type=kind, url=place)
     if not (path := host.config.resolve_path(place.removeprefix("file://"))).is_file():
         raise RequestError(f"There is no file {path}. Give a URL, or a path on the gateway.")
-    if Places(host.config).is_secret(real(path)):
+    if Places(host.config).is_secret(real_path(path)):
         raise RequestError(f"{path} holds OpenClaw's own secrets, and is not sent. Name another.")
     return Attachment(name=name, media_type=kind, size=path.stat().st_size, path=path)
 

@@ -83,7 +83,7 @@ async def list_sessions(
     if not found:
         text = "No session was active then." if active else "No sessions. Start one: openclaw chat"
     data = {"count": len(found), "hasMore": has_more, "sessions": [*map(formats.summary, found)]}
-    click.echo(printable_json(data, 2) if wants_json() else text)
+    click.echo(printable_json(data, indent=2) if wants_json() else text)
 
 
 @sessions.command()
@@ -127,7 +127,7 @@ async def export(
     text = render(session, entries)
     if output is None or str(output) == "-":
         whole = (
-            printable_json(formats.as_data(session, entries), 2)
+            printable_json(formats.as_data(session, entries), indent=2)
             if wants_json()
             else printable(text)
         )
@@ -208,4 +208,4 @@ def _printable_cells(rows: list[list[Any]]) -> list[list[Any]]:
 
 
 def _print(data: Any, text: str) -> None:
-    click.echo(printable_json(data, 2) if wants_json() else printable(text))
+    click.echo(printable_json(data, indent=2) if wants_json() else printable(text))

@@ -99,7 +99,7 @@ def _worded(question: Question, columns: int) -> str:
     """Rows are cut here: one that the terminal wrapped would have no bar."""
     subject = unambiguous(question.subject).expandtabs()
     width = max(columns - MARGIN, 2) // (1 if subject.isascii() else 2)
-    rows = "".join(f"  {row}\n" for row in quoted(subject, width).split("\n"))
+    rows = "".join(f"  {row}\n" for row in quoted(subject, width=width).split("\n"))
     choices = "[y/N, or a: always this exact call]" if question.always else "[y/N]"
     head = one_line(f"{question.tool} needs your approval: {question.reason}")
     return f"{head}\n{rows}Allow it? {choices} "

@@ -38,7 +38,8 @@ class PlainView(View):
         reply = result.outcome.reply
         if self._json:
             click.echo(
-                printable_json(result.response or as_json(result), self._json_indent), self.output
+                printable_json(result.response or as_json(result), indent=self._json_indent),
+                self.output,
             )
         elif lines := [*filter(None, [reply.text]), *(f"MEDIA:{file}" for file in media(reply))]:
             click.echo(printable("\n".join(lines)), self.output)

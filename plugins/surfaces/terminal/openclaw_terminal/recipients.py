@@ -24,7 +24,7 @@ async def address(config: Config, recipient: Recipient) -> Chat:
             channels = host.service(Channels)
         except OpenClawError as error:
             raise OpenClawError(f"--deliver needs a chat channel. {error}") from error
-        return channels.address(recipient.channel, recipient.id, recipient.account)
+        return channels.address(recipient.channel, recipient.id, account=recipient.account)
 
 
 async def session_of(host: Host, peer: Recipient, agent: str | None) -> str:

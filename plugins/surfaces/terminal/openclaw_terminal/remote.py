@@ -9,7 +9,7 @@ from typing import Any
 import trio
 
 from openclaw import Config, ToolCall
-from openclaw.kit.approvals import ATTENDS
+from openclaw.kit.approvals import ASKS_ITS_USER
 from openclaw.kit.client import Client, Endpoint, GatewayError, connect
 from openclaw.services import Decision
 
@@ -20,7 +20,7 @@ from .request import Request
 from .result import Result, from_gateway
 
 Json = dict[str, Any]
-SCOPES, CAPS = ("operator.write", "operator.approvals"), ("tool-events", ATTENDS)
+SCOPES, CAPS = ("operator.write", "operator.approvals"), ("tool-events", ASKS_ITS_USER)
 POLL_SECONDS = 1
 EVERY_SESSION = 1_000_000
 NOT_SENT = "Nothing was sent. --local runs the turn without the gateway."

@@ -76,7 +76,7 @@ async def _send(text: str, media: Sequence[str], options: dict[str, Any]) -> lis
             chat = channels.address(
                 options["channel"], target, options["account"], options["thread_id"]
             )
-            files = tuple([await attach_as_owner(host, source, chat) for source in media])
+            files = tuple([await attach_as_owner(host, source, chat=chat) for source in media])
             reply = Reply(
                 text=text, attachments=files, reply_to=options["reply_to"], silent=options["silent"]
             )

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 import pytest
 
 from openclaw.services import Store
-from openclaw.testing.conformance.store import make
 from openclaw.testing.conformance.store.backend import Backend
 from openclaw.testing.conformance.store.inbox import Inbox
 from openclaw.testing.conformance.store.outbox import Outbox
@@ -14,7 +13,7 @@ from openclaw.testing.conformance.store.sessions import Sessions
 from openclaw.testing.conformance.store.turns import Turns
 from openclaw.testing.installation import Installation
 
-__all__ = ["Backend", "StoreSuite", "make"]
+__all__ = ["Backend", "StoreSuite"]
 
 
 @pytest.mark.trio
