@@ -16,7 +16,7 @@ Level = Literal["error", "warning", "note"]
 _Finding = tuple[Level, Keys, str]  # in the message, {} stands for the path
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Problem:
     level: Level
     path: str

@@ -37,7 +37,10 @@ def targets(host: Host, agent: str, session_key: str) -> list[Chat]:
         try:
             chats.append(
                 host.service(Channels).address(
-                    target["channel"], str(target["to"]), target.get("accountId"), thread
+                    target["channel"],
+                    str(target["to"]),
+                    account=target.get("accountId"),
+                    thread=thread,
                 )
             )
         except OpenClawError as error:

@@ -74,7 +74,7 @@ async def _send(text: str, media: Sequence[str], options: dict[str, Any]) -> lis
         channels, replies = host.service(Channels), []
         for target in options["targets"]:  # all are checked before any is sent
             chat = channels.address(
-                options["channel"], target, options["account"], options["thread_id"]
+                options["channel"], target, account=options["account"], thread=options["thread_id"]
             )
             files = tuple([await attach_as_owner(host, source, chat=chat) for source in media])
             reply = Reply(
