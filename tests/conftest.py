@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -109,41 +110,65 @@ def bwrap():
         pytest.skip("bubblewrap may not make user namespaces here")
 
 
-@pytest.fixture
-def cut_off_original(request, tmp_path):
-    """Gives the command of npm's `openclaw`; or None, once the test has passed in another process.
+class Isolation:
+    """Runs programs from npm, whose defaults reach out, where loopback is the only network."""
 
-    Its defaults reach out, so the test runs itself again where loopback is the only network. That
-    needs Linux, Node 24, npm, `unshare` and `ip`. OPENCLAW_ORIGINAL may name a folder where
-    `npm install --prefix FOLDER openclaw@2026.9.6` was already run.
-    """
+    def __init__(self, request, scratch):
+        self._request, self._scratch, self._installed = request, scratch, {}
+        user = [] if os.geteuid() == 0 else ["--map-root-user"]
+        loopback = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+        self._cut_off = ["unshare", "--net", *user, *loopback]
+
+    def install(self, variable, *packages, script=None):
+        """Gives their folder. `variable` may name one where `npm install --prefix` was run."""
+        folder = Path(os.environ.get(variable) or self._scratch / variable)
+        if not (os.environ.get(variable) or (folder / "node_modules").exists()):
+            folder.mkdir(exist_ok=True)
+            # Old releases of the original would fetch this one with git.
+            (folder / "package.json").write_text('{"overrides": {"libsignal": "^6.0.0"}}')
+            flags = ["--ignore-scripts", "--legacy-peer-deps", "--prefix", folder]
+            subprocess.run(["npm", "install", *flags, *packages], check=True)
+            if script:
+                subprocess.run([*self._cut_off, "node", folder / script], check=True)
+        self._installed[variable] = str(folder)
+        return folder
+
+    def entered(self):
+        """True where the test is cut off. Elsewhere it is run again there, and must pass."""
+        if os.environ.get("OPENCLAW_TEST_CUT_OFF"):
+            links = json.loads(subprocess.check_output(["ip", "-json", "link", "show", "up"]))
+            assert [link["ifname"] for link in links if link] == ["lo"]
+            return True
+        test = [sys.executable, "-m", "pytest", "-q", "-m", "opt_in", self._request.node.nodeid]
+        done = subprocess.run(
+            [*self._cut_off, *test],
+            env=os.environ | self._installed | {"OPENCLAW_TEST_CUT_OFF": "1"},
+            cwd=self._request.config.rootpath,
+            capture_output=True,
+            text=True,
+        )
+        assert "1 passed" in done.stdout, done.stdout + done.stderr
+        return False
+
+
+@pytest.fixture
+def isolation(request, tmp_path_factory):
     if missing := [p for p in ("node", "npm", "unshare", "ip") if not shutil.which(p)]:
         pytest.skip(f"it needs {', '.join(missing)}")
+    return Isolation(request, tmp_path_factory.getbasetemp())
+
+
+@pytest.fixture
+def cut_off_original(isolation):
+    """Gives the command of npm's `openclaw`; or None, once the test has passed in isolation."""
     version = subprocess.check_output(["node", "--version"], text=True)
     if int(version.lstrip("v").split(".")[0]) < 24:
         pytest.skip(f"it needs Node 24, not {version.strip()}")
 
     def find(release="2026.9.6", variable="OPENCLAW_ORIGINAL"):
-        if not (installed := os.environ.get(variable)):
-            (folder := tmp_path / "original").mkdir()
-            # Old releases would fetch this one with git.
-            (folder / "package.json").write_text('{"overrides": {"libsignal": "^6.0.0"}}')
-            install = ["npm", "install", "--ignore-scripts", "--prefix", installed := str(folder)]
-            subprocess.run([*install, "--legacy-peer-deps", f"openclaw@{release}"], check=True)
-        if os.environ.get("OPENCLAW_TEST_CUT_OFF"):
-            links = json.loads(subprocess.check_output(["ip", "-json", "link", "show", "up"]))
-            assert [link["ifname"] for link in links if link] == ["lo"]
-            return ["node", f"{installed}/node_modules/openclaw/openclaw.mjs"]
-        namespace = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])]
-        test = [sys.executable, "-m", "pytest", "-q", "-m", "opt_in", request.node.nodeid]
-        done = subprocess.run(
-            [*namespace, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *test],
-            env=os.environ | {variable: installed, "OPENCLAW_TEST_CUT_OFF": "1"},
-            cwd=request.config.rootpath,
-            capture_output=True,
-            text=True,
-        )
-        assert "1 passed" in done.stdout, done.stdout + done.stderr
+        folder = isolation.install(variable, f"openclaw@{release}")
+        if isolation.entered():
+            return ["node", f"{folder}/node_modules/openclaw/openclaw.mjs"]
         return None
 
     return find

@@ -1,15 +1,7 @@
-"""Claude Code, Codex and Gemini CLI from npm, with a dummy key and a model on loopback.
-
-Their defaults reach out, so each test runs itself again where loopback is the only network. It
-needs Linux, Node 20, npm, `unshare` and `ip`. CLI_BACKENDS may name a folder where
-`npm install --prefix FOLDER` was already run with the packages below.
-"""
+"""Claude Code, Codex and Gemini CLI from npm, with a dummy key and a model on loopback."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import psutil
@@ -24,6 +16,7 @@ PACKAGES = [
     "@openai/codex@0.177.3",
     "@google/gemini-cli@0.72.0",
 ]
+LINKER = "node_modules/@anthropic-ai/claude-code/install.cjs"
 KEY = "dummy-key-0123456789"
 
 
@@ -193,46 +186,10 @@ def sleepers():
     return [one for one in everyone if one in ours and one.info["cmdline"] == ["sleep", "777"]]
 
 
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    if missing := [name for name in ("node", "npm", "unshare", "ip") if not shutil.which(name)]:
-        pytest.skip(f"it needs {', '.join(missing)}")
-    if folder := os.environ.get("CLI_BACKENDS"):
-        return Path(folder)
-    folder = tmp_path_factory.mktemp("programs")
-    subprocess.run(
-        ["npm", "install", "--ignore-scripts", "--prefix", folder, *PACKAGES], check=True
-    )
-    linker = folder / "node_modules/@anthropic-ai/claude-code/install.cjs"
-    subprocess.run([*cut_off(), "node", linker], check=True)
-    return folder
-
-
-def cut_off():
-    namespace = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])]
-    return [*namespace, "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-
-
-@pytest.fixture
-def is_cut_off(request, installed):
-    """If not, the test has passed in a process that is."""
-    links = subprocess.run(["ip", "-o", "link", "show", "up"], capture_output=True, text=True)
-    if [line.split(": ")[1] for line in links.stdout.splitlines()] == ["lo"]:
-        return True
-    done = subprocess.run(
-        [*cut_off(), sys.executable, "-m", "pytest", "-q", "-m", "opt_in", request.node.nodeid],
-        env=os.environ | {"CLI_BACKENDS": str(installed)},
-        cwd=request.config.rootpath,
-        capture_output=True,
-        text=True,
-    )
-    assert "1 passed" in done.stdout, done.stdout + done.stderr
-    return False
-
-
 @pytest.mark.parametrize("real", [Claude(), Codex(), Gemini()], ids=["claude", "codex", "gemini"])
-async def test_the_real_program(is_cut_off, claw, installed, picture, programs, real):
-    if not is_cut_off:
+async def test_the_real_program(isolation, claw, picture, programs, real):
+    installed = isolation.install("CLI_BACKENDS", *PACKAGES, script=LINKER)
+    if not isolation.entered():
         return
     node = Path(shutil.which("node")).parent
     claw.env["PATH"] = f"{installed}/node_modules/.bin:{node}:/usr/bin:/bin"
