@@ -57,6 +57,17 @@ async def test_files_other_channels_and_several_targets(claw, memory, serve, use
     assert other.shown("2") == ["hi"]
 
 
+async def test_blank_arguments_count_as_left_out(claw, memory, serve, use):
+    claw.write("notes.txt", "hello")
+    blanks = dict.fromkeys(("target", "channel", "accountId", "threadId", "replyTo", "caption"), "")
+    async with serve() as bench:
+        await use(bench, action="send", message="hi", targets=[], media=[], **blanks)
+        await use(bench, action="send", attachments="notes.txt")
+    text, file = memory.sent.values()
+    assert (text.chat, text.text, text.reply_to) == (memory.chat("owner"), "hi", None)
+    assert [attachment.name for attachment in file.attachments] == ["notes.txt"]
+
+
 async def test_what_it_refuses_sends_nothing(claw, memory, serve, use):
     claw.set("channels.memory.actions", {"reactions": False})
     async with serve() as bench:

@@ -36,9 +36,10 @@ Json = dict[str, Any]
 
 
 def _respelt(arguments: Json) -> Json:
-    arguments = {SPELLINGS.get(key, key): value for key, value in arguments.items()}
+    """Models fill in what they mean to leave out."""
+    arguments = {SPELLINGS.get(k, k): v for k, v in arguments.items() if v not in ("", [])}
     if files := arguments.pop("attachments", None):
-        arguments["media"] = [_source(file) for file in files]
+        arguments["media"] = [*map(_source, files if isinstance(files, list) else [files])]
     if isinstance(arguments.get("media"), str):
         arguments["media"] = [arguments["media"]]
     if isinstance(arguments.get("targets"), list):
@@ -119,7 +120,7 @@ def _chat(host: Host, turn: Turn, asked: Json, target: str | None) -> Chat:
     if target is None:
         return here.model_copy(update={"thread": asked.get("threadId", here.thread)})
     channel = here.channel if stays else asked.get("channel")
-    return channels.address(channel, target, account, asked.get("threadId"))
+    return channels.address(channel, target, account=account, thread=asked.get("threadId"))
 
 
 def _require_allowed(host: Host, action: str, chat: Chat) -> None:
@@ -130,7 +131,7 @@ def _require_allowed(host: Host, action: str, chat: Chat) -> None:
 
 async def _send(host: Host, turn: Turn, asked: Json, chat: Chat, key: str) -> Json:
     try:
-        files = [await attach(host, turn, source, chat) for source in asked.get("media", ())]
+        files = [await attach(host, turn, source, chat=chat) for source in asked.get("media", ())]
         reply = Reply(
             text=asked.get("message", ""),
             attachments=tuple(
