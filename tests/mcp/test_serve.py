@@ -133,3 +133,8 @@ async def test_the_secret_may_come_from_a_file_and_a_wrong_one_is_named(
         assert "Connected to" in await cli("mcp", "serve", *flags)
         (claw.home / "secret").write_text("wrong")
         assert "openclaw gateway token" in await cli("mcp", "serve", *flags, code=1)
+
+
+def test_a_token_file_in_the_home_of_no_user_is_named(run_main):
+    said = run_main("mcp", "serve", "--token-file", "~no-such-user/secret", code=1).err
+    assert "No such file" in said and "~no-such-user/secret" in said

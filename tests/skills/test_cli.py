@@ -80,7 +80,8 @@ def test_clawhubs_verdicts_and_skills_that_it_keeps_on_github(claw, hub, skills,
     assert "malware" in skills("install", "bad", "--yes", "--force")[1]
     assert "REVIEW: ClawHub marks it as suspicious" in skills("install", "odd")[1]
     assert "no such skill" in skills("install", "absent")[1]
-    assert "names no skill" in skills("install", "../absent")[1]
+    for nowhere in ("../absent", "~no-such-user/tides", "x" * 5000):
+        assert "names no skill" in skills("install", nowhere)[1]
     assert skills("install", "far")[0] == 0
     root = claw.workspace / "skills"
     assert [str(path.relative_to(root)) for path in root.rglob("*.md")] == ["far/SKILL.md"]

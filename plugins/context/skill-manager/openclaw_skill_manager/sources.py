@@ -1,5 +1,6 @@
 """Where a skill comes from, and getting it from there."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,7 +43,8 @@ def recognise(config: Config, text: str, version: str | None, *, local: bool) ->
     """A folder of that name here wins over a skill on ClawHub, unless `clawhub:` comes first."""
     if git.ADDRESS.match(text):
         return Source("git", text, version)
-    if local and text and (path := Path(text).expanduser()).exists():
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own raises for an unknown user)
+    if local and text and os.path.lexists(path):
         if version:
             raise OpenClawError("A folder has no versions. Leave --version out.")
         path = path.parent if path.name.lower() == "skill.md" else path

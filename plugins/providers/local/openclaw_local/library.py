@@ -4,6 +4,7 @@ A pull works in the same layout under `<root>/.partial`, and ends by renaming on
 """
 
 import fcntl
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -90,7 +91,8 @@ class Library:
     def locate(self, model_id: str) -> Path:
         """The file that `local/<model_id>` means."""
         if is_path(model_id):
-            if not (file := Path(model_id).expanduser().absolute()).is_file():
+            written = os.path.expanduser(model_id)  # noqa: PTH111 (Path's raises for an unknown user)
+            if not (file := Path(written).absolute()).is_file():
                 raise OpenClawError(f"There is no file {file}. Give the path of a GGUF file.")
             return file
         if model_id == DEFAULT_ID:

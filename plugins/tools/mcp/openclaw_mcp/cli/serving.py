@@ -1,6 +1,7 @@
 """`openclaw mcp serve`."""
 
 import logging
+import os
 import signal
 from pathlib import Path
 
@@ -38,7 +39,8 @@ def serve(
     if file and secret:
         raise click.UsageError("Give the secret or its file, and not both.")
     if file:  # an MCP client starts this with no shell to expand a ~
-        secret = decode_text(file.expanduser().read_bytes())[0].removeprefix("\ufeff").strip()
+        file = Path(os.path.expanduser(file))  # noqa: PTH111 (Path's raises for an unknown user)
+        secret = decode_text(file.read_bytes())[0].removeprefix("\ufeff").strip()
         if not secret:
             raise OpenClawError(f"{file} is empty. Fill it from: openclaw gateway token")
     if claude_channel_mode == "on":
