@@ -12,6 +12,7 @@ from openclaw.services import HealthCheck, SecurityCheck
     ("given", "meant"),
     [
         ({"action": "open", "url": "example.org:81"}, {"targetUrl": "https://example.org:81"}),
+        ({"action": "open", "url": "a.org:81?q"}, {"targetUrl": "https://a.org:81?q"}),
         ({"action": "press", "key": "a", "ref": ""},
          {"action": "act", "kind": "press", "key": "a"}),
         ({"action": "act", "request": {"kind": "close"}}, {"action": "close"}),

@@ -70,6 +70,18 @@ async def test_hostile_html_is_given_up(web, internet, monkeypatch, tmp_path):
 
 
 @pytest.mark.slow
+async def test_the_extractor_imports_nothing_from_the_current_folder(claw, internet, monkeypatch):
+    claw.write("trafilatura.py", "raise SystemExit(1)")
+    monkeypatch.chdir(claw.workspace)
+    claw.env["PYTHONPATH"] = "."
+    internet.page(ARTICLE)
+    claw.model.script = [calls("web_fetch", url=URL)]
+    async with claw.run() as running:
+        await running.ask("Read it.")
+    assert "Title: Tide tables" in claw.model.results[0]
+
+
+@pytest.mark.slow
 async def test_charsets(web, internet):
     chinese, japanese = (
         "周五下午和供应商开会，请大家准时参加。",
@@ -128,7 +140,7 @@ async def test_errors_are_explained_and_a_sites_words_are_untrusted(web, interne
 
 
 async def test_its_own_machine_is_refused(web, internet):
-    for url in ("http://127.0.0.1:18789/", "localhost:18789/x"):
+    for url in ("http://127.0.0.1:18789/", "localhost:18789/x", "localhost:18789?x"):
         result = await web(url)
         assert result.is_error and "private" in result.text and not result.untrusted
     assert internet.attempts == []

@@ -1,7 +1,6 @@
 """Starts the process that opens a file. Its side is in `extract`."""
 
 import json
-import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import trio
 
 from openclaw import Config, OpenClawError
+from openclaw.kit.child import environment
 from openclaw.kit.media import LARGEST_IMAGE
 
 from .errors import FileFault
@@ -19,6 +19,8 @@ START = (
     "import runpy, sys; sys.path.append(sys.argv[1]); "
     "runpy.run_module('extract', run_name='__main__')"
 )
+# Each thread of numpy's and each arena would count against the limit on memory.
+FEW_THREADS = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
 
 
 async def extract(config: Config, path: Path, kind: str) -> Found:
@@ -28,7 +30,7 @@ async def extract(config: Config, path: Path, kind: str) -> Found:
         kind=kind,
         longest_side=config.get("agents.defaults.imageMaxDimensionPx"),
         largest_image=LARGEST_IMAGE,
-        seconds=limits["openSeconds"],
+        seconds=limits["openTimeoutSeconds"],
         memory=limits["openMemoryMb"] * 2**20,
     )
     with trio.move_on_after(order.seconds) as waiting:
@@ -39,7 +41,7 @@ async def extract(config: Config, path: Path, kind: str) -> Found:
             capture_stderr=True,
             check=False,
             cwd="/",
-            env=_environment(config),
+            env=environment(config) | FEW_THREADS,
             start_new_session=True,
         )
     if waiting.cancelled_caught:
@@ -53,11 +55,3 @@ async def extract(config: Config, path: Path, kind: str) -> Found:
     if "error" in answer:
         raise FileFault(answer["error"])
     return Found(**answer)
-
-
-def _environment(config: Config) -> dict[str, str]:
-    env = config.child_env()
-    paths = filter(os.path.isabs, env.get("PYTHONPATH", "").split(os.pathsep))
-    # Each thread of numpy's and each arena would count against the limit on memory.
-    few = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
-    return env | few | {"PYTHONPATH": os.pathsep.join(paths)}

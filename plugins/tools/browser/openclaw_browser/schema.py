@@ -67,7 +67,7 @@ HINTS = ("snapshotFormat", "refs", "compact", "urls", "dialogId")
 ONLY = {"target": "host", "profile": "openclaw"}
 MAY_BE_EMPTY = ("text", "promptText", "values")
 ZERO_MEANS_USUAL = ("timeoutMs", "limit", "maxChars", "width", "height")
-HAS_SCHEME = re.compile(r"[a-z][a-z\d+.-]*:(?!\d+(/|$))", re.I)
+HAS_SCHEME = re.compile(r"[a-z][a-z\d+.-]*:(?!\d+([/?#]|$))", re.I)
 
 
 def steps(call: Json) -> list[Json]:

@@ -13,7 +13,7 @@ from .pages import Page, source_of
 
 KEPT_PAGES = 8
 PARALLEL_EXTRACTIONS = 2
-HAS_SCHEME = re.compile(r"[a-z][a-z\d+.-]*:(?!\d+(/|$))", re.I)
+HAS_SCHEME = re.compile(r"[a-z][a-z\d+.-]*:(?!\d+([/?#]|$))", re.I)
 SWITCHED_OFF = ToolFilter(reason="tools.web.fetch.enabled is false", deny=("web_fetch",))
 
 

@@ -2,15 +2,16 @@
 
 import json
 import re
-import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from http.client import responses
 from pathlib import Path
 
 import trio
 
-from openclaw import Config
+from openclaw import Config, OpenClawError
+from openclaw.kit.child import output_of
 from openclaw.kit.fetch import Fetched, fetch
 
 from .charsets import decode
@@ -18,7 +19,7 @@ from .pages import Page
 
 MAX_MEGABYTES = 5
 ERROR_CHARS = 1000
-EXTRACTOR = Path(__file__).with_name("extractor.py")
+EXTRACTOR = Path(__file__).absolute().with_name("extractor.py")
 EXTRACT_SECONDS = 20
 ACCEPT = "text/markdown, text/html;q=0.9, */*;q=0.8"
 HTML_TYPES = ("text/html", "application/xhtml+xml")
@@ -83,21 +84,10 @@ async def _readable(config: Config, fetched: Fetched, mode: str) -> Page:
 
 async def _extract(config: Config, html: str, url: str, mode: str) -> dict[str, str] | None:
     """In a process, since a thread that hostile HTML keeps busy could not be stopped."""
-
-    async def kill(process: trio.Process) -> None:
-        process.kill()
-
-    with trio.move_on_after(EXTRACT_SECONDS):
-        done = await trio.run_process(
-            [sys.executable, "-P", EXTRACTOR],
-            stdin=json.dumps({"html": html, "url": url, "mode": mode}).encode(),
-            env=config.child_env(),
-            capture_stdout=True,
-            stderr=subprocess.DEVNULL,
-            check=False,
-            deliver_cancel=kill,
-        )
-        return None if done.returncode else dict(json.loads(done.stdout))
+    order = json.dumps({"html": html, "url": url, "mode": mode}).encode()
+    with trio.move_on_after(EXTRACT_SECONDS), suppress(OpenClawError):
+        printed = await output_of(config, [sys.executable, "-P", str(EXTRACTOR)], input=order)
+        return dict(json.loads(printed))
     return None
 
 
