@@ -45,7 +45,7 @@ async def test_a_pulled_model_answers_with_nothing_configured(hub, tiny_gguf, lo
 
 
 async def test_an_idle_server_stops_and_comes_back_with_a_new_key(claw, tiny_gguf, llama):
-    claw.set("plugins.entries.local.config.idleSeconds", 0.05)
+    claw.set("plugins.entries.local.config.idleMinutes", 0.001)
     async with llama.serving(tiny_gguf) as running:
         for _ in range(2):
             assert (await running.ask("hello")).status == "answered"
@@ -168,6 +168,7 @@ async def test_a_model_that_cannot_run_says_why(claw, tiny_gguf, llama, monkeypa
         "default": "openclaw local pull",
         "nonsense": "is not a Hugging Face name",
         claw.home / "absent.gguf": "There is no file",
+        "~no-such-user/m.gguf": "There is no file",
         claw.write("page.gguf", "<html>"): "is not a GGUF file",
         claw.write("empty.gguf", ""): "is not a GGUF file",
         claw.write("start.gguf", whole[:200]): "is damaged",

@@ -154,7 +154,7 @@ async def test_each_unreadable_file_is_named_with_a_remedy(file, send):
 
 @pytest.mark.parametrize(
     ("limit", "value", "cause"),
-    [("openMemoryMb", 128, "too much memory"), ("openSeconds", 0.001, "more than 0.001 s")],
+    [("openMemoryMb", 128, "too much memory"), ("openTimeoutSeconds", 0.001, "more than 0.001 s")],
 )
 async def test_opening_is_limited(claw, file, send, limit, value, cause):
     claw.set(f"plugins.entries.media.config.{limit}", value)

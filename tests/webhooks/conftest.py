@@ -66,7 +66,7 @@ class Hooks:
 
     async def _is_idle(self):
         store = self.host.store
-        runs = await store.records("webhooks.runs.1")
+        runs = await store.records("http-hooks.runs.1")
         return not runs and not any((await store.backlog()).values())
 
     async def sessions(self):

@@ -62,13 +62,13 @@ async def test_a_flood_is_bounded_and_what_was_taken_outlives_a_restart(claw, ho
         body = {"message": f"event {number}", "channel": "memory", "to": "ann"}
         return await hooks.post("/hooks/agent", body, {"Idempotency-Key": key or str(number)})
 
-    claw.set(SETTINGS, {"atOnce": 1, "mostWaiting": 3, "perHour": 4})
+    claw.set(SETTINGS, {"maxConcurrent": 1, "maxUnfinished": 3, "maxPerHour": 4})
     claw.model.script = [hang, "for the owner"]
     claw.model.otherwise = lambda request: request.history[0].text.splitlines()[1]
     async with hooks.serving(drain_seconds=0):
         first = [await post(number) for number in (1, 2, 3, 4)]
         assert [answer.status for answer in first] == [200, 200, 200, 429]
-        assert "mostWaiting" in first[-1].body["error"]
+        assert "maxUnfinished" in first[-1].body["error"]
         assert (await post(1)).body == first[0].body
         await until(lambda: hooks.requests)
         assert (await hooks.gateway.running.ask("hello")).reply.text == "for the owner"
@@ -92,11 +92,11 @@ async def test_a_flood_is_bounded_and_what_was_taken_outlives_a_restart(claw, ho
 
 async def test_a_store_that_fails_for_a_while_loses_no_run_and_repeats_none(claw, hooks, caplog):
     async with claw.run(serve=None) as running:
-        await running.host.store.put("webhooks.runs.1", "damaged", {"id": "damaged"})
+        await running.host.store.put("http-hooks.runs.1", "damaged", {"id": "damaged"})
     async with hooks.serving():
         assert "run damaged cannot be read" in caplog.text
         store = hooks.host.store
-        await store.put("webhooks.runs.1", "damaged", None)
+        await store.put("http-hooks.runs.1", "damaged", None)
         steps = [(hooks.host, "receive"), (hooks.host, "outcome"), (hooks.host, "send")]
         for number, (holder, name) in enumerate(steps, 1):
 

@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from openclaw import Config, ThinkingLevel
-from openclaw.errors import did_you_mean
-from openclaw.kit.chats import account_id
+from openclaw import Config, OpenClawError, ThinkingLevel
+from openclaw.kit.chats import account_id, known_agent
 from openclaw.services import RequestError
 
 from .schedule import At, Schedule, settled
@@ -87,12 +86,10 @@ class Job(Shape):
 
     def agent(self, config: Config) -> str:
         """The same, if there is such an agent."""
-        if not (agent := self.meant_agent(config)):
-            raise RequestError(f"No agent is the default. Name one of: {', '.join(config.agents)}.")
-        if agent not in config.agents:
-            hint = did_you_mean(agent, config.agents) or f" There are: {', '.join(config.agents)}."
-            raise RequestError(f'There is no agent "{agent}".{hint}')
-        return agent
+        try:
+            return known_agent(config, self.meant_agent(config))
+        except OpenClawError as error:
+            raise RequestError(str(error)) from None
 
     def session(self, config: Config) -> str:
         name = "main" if self.session_target == "main" else f"cron:{self.id}"

@@ -7,7 +7,7 @@ from openclaw import Host, OpenClawError
 from openclaw.services import Maker, RequestError, RpcCall, RpcMethod
 
 from .pulse import Pulse
-from .settings import Settings, known_agent
+from .settings import Settings, agent_for
 
 Json = dict[str, Any]
 NAME = {"type": "string", "minLength": 1, "maxLength": 512}
@@ -75,7 +75,7 @@ class Methods:
 
     async def _place(self, agent: str | None, name: str | None) -> tuple[str, str | None]:
         config = self._host.config
-        settings = Settings(config, known_agent(config, agent))
+        settings = Settings(config, agent_for(config, agent))
         if not name:
             return settings.agent, None
         key = settings.session_key(name)

@@ -1,7 +1,5 @@
 """Tells a conversation what the heartbeat said outside it."""
 
-from datetime import datetime
-
 from openclaw import Host, Turn
 from openclaw.kit import times
 from openclaw.services import MemoryScope, Trust
@@ -11,8 +9,8 @@ from .state import Alert, Records, State
 
 
 def as_note(host: Host, settings: Settings, alert: Alert) -> str:
-    zone = times.zone(host.config.for_agent(settings.agent, "userTimezone"))
-    note = f"{datetime.fromtimestamp(alert.at, zone):%A %Y-%m-%d %H:%M}. {alert.note}"
+    when = times.local(alert.at, host.config.for_agent(settings.agent, "userTimezone"))
+    note = f"{when:%A %Y-%m-%d %H:%M}. {alert.note}"
     trusts = host.services(Trust) if alert.untrusted else []
     return next((trust.mark(note, alert.untrusted) for trust in trusts), note)
 

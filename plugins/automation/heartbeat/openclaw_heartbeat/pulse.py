@@ -12,7 +12,7 @@ from openclaw.services import Heartbeat, Maker, RequestError, RpcClients, RpcEve
 
 from . import running
 from .planning import Planner, Wait, next_slot
-from .settings import Settings, known_agent
+from .settings import Settings, agent_for
 from .state import Beat, News, Records, State, digest
 
 log = logging.getLogger("openclaw.heartbeat")
@@ -42,7 +42,7 @@ class Pulse(Heartbeat):
         session: str | None = None,
     ) -> str | None:
         host = self._host
-        settings = Settings(host.config, known_agent(host.config, agent))
+        settings = Settings(host.config, agent_for(host.config, agent))
         text = host.config.redact(text.strip())
         news = News(key=digest(key), text=text, maker=maker, session=session, urgent=now)
         _check(news)

@@ -1,13 +1,11 @@
 """One agent's heartbeat, as the configuration has it."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
-from openclaw import Config, OpenClawError
-from openclaw.errors import did_you_mean
+from openclaw import Config
 from openclaw.kit import times
-from openclaw.kit.chats import account_id
+from openclaw.kit.chats import account_id, known_agent
 
 SHORTEST_SECONDS = 60
 
@@ -37,19 +35,16 @@ class Settings:
         return None if name == "local" else name if name != "user" and times.zone(name) else usual
 
     def is_active(self, now: float) -> bool:
-        local = datetime.fromtimestamp(now, times.zone(self.zone_name))
+        local = times.local(now, self.zone_name)
         start, end = (self[f"activeHours.{edge}"].zfill(5) for edge in ("start", "end"))
         clock = f"{local:%H:%M}"
         return start <= clock < end if start <= end else not end <= clock < start
 
 
-def known_agent(config: Config, name: str | None) -> str:
+def agent_for(config: Config, name: str | None) -> str:
     """The one that is named; else the default, or the first that beats."""
-    agent = account_id(name) if name else config.default_agent or _beating(config)[0]
-    if agent not in config.agents:
-        hint = did_you_mean(agent, config.agents) or f" There are: {', '.join(config.agents)}."
-        raise OpenClawError(f'There is no agent "{agent}".{hint}')
-    return agent
+    usual = config.default_agent or _beating(config)[0]
+    return known_agent(config, account_id(name) if name else usual)
 
 
 def _beating(config: Config) -> list[str]:

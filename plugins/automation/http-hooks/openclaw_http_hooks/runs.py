@@ -15,7 +15,7 @@ from openclaw.services import Heartbeat, Maker
 log = logging.getLogger("openclaw.webhooks")
 ID = "webhook"
 MAKER = Maker.owner(ID).model_copy(update={"untrusted": "a webhook"})
-RECORDS = "webhooks.runs.1"
+RECORDS = "http-hooks.runs.1"
 """Each run, until its answer is in the outbox or with the heartbeat."""
 RETRY_SECONDS = 30
 
@@ -69,7 +69,7 @@ class Runs:
         await self._host.started()
         async for run in self._queue:
             # The owner's chats must not wait behind a burst of webhooks.
-            self._places.total_tokens = self._host.config.settings("http-hooks")["atOnce"]
+            self._places.total_tokens = self._host.config.settings("http-hooks")["maxConcurrent"]
             await self._places.acquire_on_behalf_of(run.id)
             begun = trio.Event()
             self._host.spawn(self._follow, run, begun)

@@ -81,15 +81,15 @@ class Receiver:
     def _count(self, wakes: int, runs: int) -> None:
         limits, now = self._host.config.settings("http-hooks"), self._host.now()
         self._taken = [at for at in self._taken if 0 <= now - at < HOUR]
-        if runs and len(self._runs) + runs > limits["mostWaiting"]:
+        if runs and len(self._runs) + runs > limits["maxUnfinished"]:
             raise Refusal(
-                f"Too many turns wait. Send it again later, or raise {SETTINGS}.mostWaiting.",
+                f"Too many turns wait. Send it again later, or raise {SETTINGS}.maxUnfinished.",
                 429,
                 retry_after=60,
             )
-        if (wakes or runs) and len(self._taken) + wakes + runs > limits["perHour"]:
+        if (wakes or runs) and len(self._taken) + wakes + runs > limits["maxPerHour"]:
             raise Refusal(
-                f"Too many came within an hour. Send it again later, or raise {SETTINGS}.perHour.",
+                f"Too many came within an hour. Send it later, or raise {SETTINGS}.maxPerHour.",
                 429,
                 retry_after=math.ceil(min(self._taken, default=now) + HOUR - now),
             )

@@ -6,15 +6,16 @@ import click
 
 from openclaw import Host, OpenClawError
 from openclaw.errors import did_you_mean
+from openclaw.kit.chats import known_agent
 from openclaw.services import SkillCatalog, SkillStatus
 
 agent_option = click.option("--agent", metavar="ID", help="By default, the default agent.")
 
 
 def chosen_agent(host: Host, agent: str | None) -> str:
-    if (agent := agent or host.config.default_agent) is None or agent not in host.config.agents:
+    if (agent := agent or host.config.default_agent) is None:
         raise OpenClawError(f"Choose an agent with --agent: {', '.join(host.config.agents)}.")
-    return agent
+    return known_agent(host.config, agent)
 
 
 async def survey(host: Host, agent: str | None) -> Sequence[SkillStatus]:

@@ -17,7 +17,7 @@ from .package import Package, Packer
 
 SECONDS, MOST_BYTES = 100, 300 * 2**20
 ADDRESS = re.compile(r"git\+|(https?|ssh|git|file)://|\w[\w.-]*@\w[\w.-]*:")
-_WEB_PAGE = re.compile(r"(https?://[^/]+/.+?/.+?)(?:/-)?/(?:tree|blob)/([^/]+)(?:/(.*))?")
+_WEB_PAGE = re.compile(r"(?s)(https?://[^/]+/[^/]+/.+?)(?:/-)?/(?:tree|blob)/([^/]+)(?:/(.*))?")
 _INERT = (
     "core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false",
     "fetch.recurseSubmodules=false",

@@ -84,6 +84,6 @@ class Plugin:
 
     async def _stop_when_idle(self, server: Server) -> None:
         while True:
-            seconds = self._host.config.settings("local")["idleSeconds"]
+            seconds = 60 * self._host.config.settings("local")["idleMinutes"]
             await trio.sleep(seconds / 10)
             await server.stop_if_idle(seconds)

@@ -20,7 +20,7 @@ _BLOCKS = "article|blockquote|body|br|div|h[1-6]|hr|html|li|ol|p|pre|section|tab
 # Not all that stands in angle brackets: `vector<int>` is text.
 _MARKUP = (
     (r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1>|\Z)", " "),
-    (rf"</?(?:{_INLINE})(?:\s[^<>]*=[^<>]*)?>", ""),
+    (rf"</?(?:{_INLINE})(?:\s[^<>=]*=[^<>]*)?>", ""),
     (rf"<(?:{_BLOCKS}) ?/?>|</[\w-]+>|<[\w-]+\s[^<>=]*=[^<>]*>", " "),
     (r"!\[[^\[\]]*\]\([^()]*\)|^#{1,6} ", " "),
     (r"\[([^\[\]]*)\]\((?:https?:|/|#)[^()]*\)", r"\1"),

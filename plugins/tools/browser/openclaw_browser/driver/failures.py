@@ -5,7 +5,9 @@ import re
 from playwright.async_api import Error
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 
-OBSTACLE = re.compile(r"element is not \w+|<.*> .*intercepts pointer events|did not find some \w+")
+OBSTACLE = re.compile(
+    r"element is not \w+|<[^<>\n]*>.{0,1000}? intercepts pointer events|did not find some \w+"
+)
 ADVICE = {
     "ERR_SOCKS_CONNECTION_FAILED": "The page could not be loaded. Try another address.",
     "ERR_CERT_": "The site's certificate is not valid for it. Check the address, and the clock.",
