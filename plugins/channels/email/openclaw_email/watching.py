@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import trio
 
-from openclaw import Chat, Sender
+from openclaw import Sender
 from openclaw.errors import describe
 from openclaw.services import Account
 
@@ -53,7 +53,7 @@ class Watcher:
                         account.alive()
 
     def doubt(self, mail: Mail, address: str) -> str | None:
-        added = self._account.setting("senderAuth.headers")
+        added = self._account.setting("senderAuth.headerCount")
         return dmarc.doubt(mail, address, self._provider, added)
 
     async def _cursor(self, mailbox: Mailbox) -> Cursor:
@@ -85,7 +85,7 @@ class Watcher:
             return
         if not (letter := await self._reading(lambda: Letter(parse(raw)))):
             return
-        chat = Chat(channel="email", account=account.id, id=sender.id, thread=letter.thread_id)
+        chat = account.chat(sender.id, thread=letter.thread_id)
         known = await threads.recall(account, chat)
         # Before it is handed over, since the answer may be ready at once.
         await threads.remember(account, chat, letter.thread)
