@@ -3,7 +3,7 @@
 import trio
 
 from openclaw import ConfigError, Reply
-from openclaw.services import Channels, HealthCheck
+from openclaw.services import Account, Channels, HealthCheck
 from openclaw.testing import until
 from openclaw.testing.channel import MemoryChannel
 
@@ -121,3 +121,23 @@ async def test_a_channel_that_nothing_serves_is_named(claw, serve, caplog):
     claw.set("channels.telegarm", {})
     async with serve():
         await until(lambda: 'serves channels.telegarm. Did you mean "telegram"?' in caplog.text)
+
+
+async def test_a_record_with_days_expires_and_is_erased(serve):
+    async def keys():
+        return {*await bench.host.store.records("channels.memory.default")}
+
+    async def only_two_are_left():
+        return await keys() == {"cursor", "bob"}
+
+    async with serve() as bench:
+        account = Account(bench.host, "memory", "default", {})
+        await account.remember("cursor", {"at": 7})
+        await account.remember("ann", 0, days=2)
+        bench.skip(86400)
+        assert await account.recall("ann") == 0
+        bench.skip(86400)
+        assert await account.recall("ann") is None
+        await account.remember("bob", "here", days=2)
+        await until(only_two_are_left)
+        assert [await account.recall(key) for key in ("cursor", "bob")] == [{"at": 7}, "here"]

@@ -3,6 +3,7 @@
 import pytest
 
 from openclaw import Chat, Message, Sender
+from openclaw.testing import until
 
 ROBOT = Sender(id="robot", is_bot=True)
 
@@ -116,6 +117,24 @@ async def test_recent_talk_is_shown_once_and_its_files_are_not_fetched(claw, mem
         await bench.turn("owner", chat="-1", mentioned=True)
         assert "second" in bench.notes and "first" not in bench.notes
     assert not memory.asked("download")
+
+
+async def test_overheard_talk_is_erased_after_thirty_days(memory, serve):
+    async def kept():
+        records = await bench.host.store.records("access.overheard.1")
+        return [[line["said"] for line in lines] for lines in records.values()]
+
+    async def only_the_newer_is_left():
+        return await kept() == [["newer"]]
+
+    async with serve() as bench:
+        await memory.say("ann", "older", chat="-1")
+        await memory.say("ann", "in a thread", chat="-1", thread="5")
+        bench.skip(29 * 86400)
+        await memory.say("ann", "newer", chat="-1")
+        assert await kept() == [["older", "newer"], ["in a thread"]]
+        bench.skip(2 * 86400)
+        await until(only_the_newer_is_left)
 
 
 async def test_a_reaction_starts_no_turn_and_is_told_as_configured(claw, memory, serve):

@@ -7,7 +7,7 @@ import trio
 from openclaw import Chat, Entry, Receipt, Sender, Text, ToolCall, hookimpl, tool
 from openclaw.kit.approvals import subject
 from openclaw.services import Adapter, Approvals, Channel
-from openclaw.testing import calls
+from openclaw.testing import calls, until
 
 FENCE = re.compile(r"<<<untrusted (\w+): ([^>]*?)\. [^>]*>>>\n(.*?)\n<<<end untrusted \1>>>", re.S)
 
@@ -227,3 +227,17 @@ async def test_a_message_to_a_new_recipient_asks(claw, kit, attempt):
         assert "stranger" not in sent
         await (await send("stranger")).answer(True)
         assert sent[-1] == "stranger"
+
+
+async def test_a_gateway_goes_on_dropping_the_records_of_reset_sessions(claw, kit, attempt):
+    async def is_dropped():
+        return not await running.host.store.records("untrusted")
+
+    async with claw.run({"kit": kit}, serve="all") as running:
+        for _ in range(2):
+            await attempt(running, "browse")
+            await running.ask("/new")
+            assert not await is_dropped()
+            claw.clock.advance(86400)
+            running.host.wake()
+            await until(is_dropped)

@@ -7,7 +7,10 @@ from .stand_in import ANN, Person, Refusal
 
 BOB = Person("DE.77", "4915100000002", "Bob")
 
-UNDELIVERED = "whatsapp-cloud.undelivered.1.default"
+
+async def copies(trial):
+    records = await trial.host.store.records("channels.whatsapp-cloud.default")
+    return [key for key in records if key.startswith(("undelivered.", "failure."))]
 
 
 async def eventually(trial, condition):
@@ -44,7 +47,7 @@ async def test_what_the_closed_window_refused_goes_when_the_person_writes(trial)
         trial.answer_with("morning", "Good morning.")
         meta.say(ANN, "morning")
         await until(lambda: len(meta.sent) == 3 and not meta.pending)
-        assert await trial.host.store.records(UNDELIVERED) == {}
+        assert await copies(trial) == []
     assert meta.texts == ["Noted.", "Take your pills.", "Good morning."]
 
 
@@ -66,15 +69,22 @@ async def test_a_late_failure_is_sent_again_or_kept_with_its_reason(trial):
 
 
 async def test_a_copy_with_no_status_is_kept_for_thirty_days(trial):
-    meta = trial.driver.meta
-    async with trial.sending_only():
+    async def send_after(days):
+        trial.claw.clock.advance(days * 24 * 3600)
         await trial.host.send(trial.channels.address(trial.channel, ANN.user_id), Reply(text="Hm"))
         await trial.settled()
-    meta.pending.clear()
-    for days, kept in [(29, 1), (2, 0)]:
-        trial.claw.clock.advance(days * 24 * 3600)
-        async with trial.running():
-            assert len(await trial.host.store.records(UNDELIVERED)) == kept
+        return await copies(trial)
+
+    async def is_gone():
+        return first not in await copies(trial)
+
+    async with trial.sending_only():
+        [first] = await send_after(0)
+        assert first in await send_after(29)
+        await send_after(2)
+        await until(is_gone)
+        assert len(await copies(trial)) == 2
+    trial.driver.meta.pending.clear()
 
 
 async def test_buttons_and_files_are_fitted_to_what_meta_takes(trial):

@@ -66,12 +66,7 @@ class DingTalk(Adapter):
                 "group's conversation id."
             )
         kind = (found["kind"] or ("group" if GROUP_ID.fullmatch(found["id"]) else "user")).lower()
-        return Chat(
-            channel="dingtalk",
-            account=self.account.id,
-            id=found["id"],
-            kind="group" if kind == "group" else "direct",
-        )
+        return self.account.chat(found["id"], kind="group" if kind == "group" else "direct")
 
     async def send(self, part: Part) -> Receipt:
         if part.preview:

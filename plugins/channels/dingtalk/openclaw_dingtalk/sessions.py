@@ -14,7 +14,7 @@ async def keep(account: Account, chat: Chat, message: Json) -> None:
         "webhook": message.get("sessionWebhook"),
         "expires": message.get("sessionWebhookExpiredTime"),
     }
-    await account.remember(_key(account, chat), session)
+    await account.remember(_key(account, chat), session, days=30)
 
 
 async def webhook(account: Account, chat: Chat) -> str | None:

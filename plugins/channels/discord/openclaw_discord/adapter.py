@@ -96,7 +96,7 @@ class Discord(Adapter):
                 f'"{target}" names no Discord chat. Write user:ID for a person, '
                 "or channel:ID for a channel, thread or forum."
             )
-        person = Chat(channel="discord", account=self.account.id, id=found["id"])
+        person = self.account.chat(found["id"])
         if kind := (found["kind"] or "").lower():
             is_person = kind.startswith(("user", "<@"))
         else:

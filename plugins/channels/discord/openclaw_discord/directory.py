@@ -25,18 +25,16 @@ class Directory:
 
     async def chat(self, event: Json, person: str) -> Chat:
         """Where an event took place. A direct chat has the person's id."""
-        account, channel_id = self._api.account.id, event["channel_id"]
+        account, channel_id = self._api.account, event["channel_id"]
         if not event.get("guild_id"):
             self._direct[person] = channel_id
-            return Chat(channel="discord", account=account, id=person)
+            return account.chat(person)
         channel, thread = await self.channel(channel_id), None
         if channel["type"] in THREADS:
             channel_id, thread = channel["parent_id"], channel_id
             channel = await self.channel(channel_id)
-        return Chat(
-            channel="discord",
-            account=account,
-            id=channel_id,
+        return account.chat(
+            channel_id,
             kind="channel",
             thread=thread,
             space=event["guild_id"],

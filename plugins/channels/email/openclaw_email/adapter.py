@@ -69,7 +69,7 @@ class Email(Adapter):
     def address(self, target: str) -> Chat:
         if not (found := TARGET.fullmatch(target.strip())):
             raise OpenClawError(f'"{target}" is no mail address. Give one, as name@example.org.')
-        return Chat(channel="email", account=self.account.id, id=found[1].lower())
+        return self.account.chat(found[1].lower())
 
     async def send(self, part: Part) -> Receipt:
         if part.reply_to and not headers.MESSAGE_ID.fullmatch(part.reply_to):

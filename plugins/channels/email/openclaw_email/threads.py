@@ -30,7 +30,7 @@ async def recall(account: Account, chat: Chat) -> Thread | None:
 
 
 async def remember(account: Account, chat: Chat, thread: Thread | None) -> None:
-    await account.remember(_key(chat), thread and thread._asdict())
+    await account.remember(_key(chat), thread and thread._asdict(), days=365)
 
 
 def _key(chat: Chat) -> str:

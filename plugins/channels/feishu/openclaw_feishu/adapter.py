@@ -84,10 +84,8 @@ class Feishu(Adapter):
                 f'"{target}" names no Feishu chat. Give a person\'s open_id (ou_…), '
                 "a group's chat id (oc_…), or oc_…:topic:om_… for a thread."
             )
-        return Chat(
-            channel="feishu",
-            account=self.account.id,
-            id=found["id"],
+        return self.account.chat(
+            found["id"],
             kind="direct" if found["id"].startswith("ou_") else "group",
             thread=found["thread"],
         )

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from openclaw import Attachment, Chat, Message, Sender
+from openclaw import Attachment, Message, Sender
 from openclaw.services import Account
 
 from .rpc import Json
@@ -32,10 +32,8 @@ def message_of(account: Account, row: Json) -> Message | None:
         handle = f"sms:{handle}"
     chat_id = str(row["chat_id"])
     is_group = row.get("is_group") or chat_id in (account.setting("groups") or ())
-    chat = Chat(
-        channel="imessage",
-        account=account.id,
-        id=chat_id if is_group else handle,
+    chat = account.chat(
+        chat_id if is_group else handle,
         kind="group" if is_group else "direct",
         title=(row.get("chat_name") or "") if is_group else "",
     )

@@ -92,12 +92,7 @@ class Irc(Adapter):
                 "Give #channel, account/NAME, nick!user@host or a nick."
             )
         # Anyone may be behind a bare nick, so nothing private must be sent to one.
-        return Chat(
-            channel="irc",
-            account=self.account.id,
-            id=name,
-            kind="direct" if is_identity(name) else "group",
-        )
+        return self.account.chat(name, kind="direct" if is_identity(name) else "group")
 
     async def send(self, part: Part) -> Receipt:
         await outbound.say(self.session, await self._target(part.chat.id), part)

@@ -3,7 +3,7 @@
 import re
 import uuid
 
-from openclaw import Chat, Message
+from openclaw import Message
 from openclaw.services import Account
 
 from .line import Line
@@ -33,9 +33,9 @@ def translate(account: Account, settings: Settings, session: Session, line: Line
         # As the config spells it, so that its rules are found.
         names = [*(account.setting("groups") or ()), *settings.channels]
         name = session.spelt_as(target, names) or session.fold(target)
-        chat = Chat(channel="irc", account=account.id, id=name, kind="group", title=name)
+        chat = account.chat(name, kind="group", title=name)
     elif NICK.fullmatch(target):
-        chat = Chat(channel="irc", account=account.id, id=sender.id)
+        chat = account.chat(sender.id)
     else:  # to a channel's operators, or to a whole server
         return None
     nick, folded = re.escape(session.fold(session.nick)), session.fold(text)

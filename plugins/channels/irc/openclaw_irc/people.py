@@ -31,7 +31,7 @@ class People:
         """A mask holds its nick, but an account does not."""
         self._proved.pop(sender.id, None)
         if sender.id.startswith(ACCOUNT_PREFIX):
-            await self._account.remember(f"nick.1:{sender.id}", sender.name)
+            await self._account.remember(f"nick.1:{sender.id}", sender.name, days=90)
 
     async def nick_of(self, identity: str) -> str:
         """The server must confirm it, or a private answer would go to whoever took the nick."""

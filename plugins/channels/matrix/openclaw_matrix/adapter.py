@@ -74,11 +74,8 @@ class Matrix(Adapter):
                 f'"{target}" names no Matrix chat. Give a person as @ann:example.org, '
                 "or a room as #room:example.org or by its id, which begins with !."
             )
-        return Chat(
-            channel="matrix",
-            account=self.account.id,
-            id=found["id"],
-            kind="direct" if found["id"].startswith("@") else "group",
+        return self.account.chat(
+            found["id"], kind="direct" if found["id"].startswith("@") else "group"
         )
 
     async def send(self, part: Part) -> Receipt:

@@ -4,7 +4,7 @@ Signal knows a message by its timestamp and author. So an id is `timestamp:autho
 bot's own just the timestamp.
 """
 
-from openclaw import Attachment, Chat, Message, Sender
+from openclaw import Attachment, Message, Sender
 from openclaw.services import Account
 
 from .transport import Json
@@ -28,10 +28,8 @@ class Inbound:
             id=author, aliases=(number,) if number else (), name=envelope.get("sourceName") or ""
         )
         group = data.get("groupInfo") or {}
-        chat = Chat(
-            channel="signal",
-            account=self._account.id,
-            id=group["groupId"] if group else sender.id,
+        chat = self._account.chat(
+            group["groupId"] if group else sender.id,
             kind="group" if group else "direct",
             title=group.get("groupName") or "",
         )

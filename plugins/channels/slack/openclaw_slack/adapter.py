@@ -86,12 +86,7 @@ class Slack(Adapter):
             )
         name = found["id"]
         is_direct = name.startswith(("U", "W", "D"))
-        return Chat(
-            channel="slack",
-            account=self.account.id,
-            id=name,
-            kind="direct" if is_direct else "channel",
-        )
+        return self.account.chat(name, kind="direct" if is_direct else "channel")
 
     async def send(self, part: Part) -> Receipt:
         return await self.outbound.send(part)

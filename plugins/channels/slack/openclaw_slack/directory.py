@@ -35,7 +35,7 @@ class Directory:
 
     async def chat(self, channel_id: str, person: str, thread: str | None) -> Chat:
         """A direct chat has the person's id."""
-        place = Chat(channel="slack", account=self._account.id, id=person, thread=thread)
+        place = self._account.chat(person, thread=thread)
         if channel_id.startswith("D"):
             return place.model_copy(update={"space": self.team})
         channel = await self._about("channel", channel_id)

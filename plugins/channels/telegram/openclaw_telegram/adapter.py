@@ -76,10 +76,8 @@ class Telegram(Adapter):
                 f'"{target}" names no Telegram chat. Give a chat id such as 123456789, '
                 "the @name of a public group or channel, or -1001234567890:topic:7."
             )
-        return Chat(
-            channel="telegram",
-            account=self.account.id,
-            id=found["id"],
+        return self.account.chat(
+            found["id"],
             kind="direct" if found["id"].isdecimal() else "group",
             thread=found["topic"],
             thread_kind="topic" if found["topic"] else "thread",

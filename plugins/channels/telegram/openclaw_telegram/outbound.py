@@ -27,11 +27,11 @@ class Outbound:
             if len(steps) == 1:
                 return Receipt(message_id=await self._send(*steps[0]))
             # Each call is recorded, so that a second attempt repeats none that succeeded.
-            key = f"sent.{part.id}"
+            key = f"sent.1:{part.id}"
             sent: list[str] = (await self.account.recall(key) or []) if part.id else []
             for step in steps[len(sent) :]:
                 sent.append(await self._send(*step))
-                await self.account.remember(key, sent if len(sent) < len(steps) else None)
+                await self.account.remember(key, sent if len(sent) < len(steps) else None, days=30)
             return Receipt(message_id=sent[0])
 
     async def typing(self, chat: Chat) -> None:

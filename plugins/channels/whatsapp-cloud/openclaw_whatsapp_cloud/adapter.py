@@ -36,7 +36,6 @@ class WhatsAppCloud(Adapter):
     async def listen(self) -> None:
         await self.probe()
         self.account.own_id = self.graph.number
-        await self._ledger.prune()
         async with Webhook(self.graph, self._ledger).serving():
             self.account.alive()
             raise await self.graph.expiry()
@@ -55,7 +54,7 @@ class WhatsAppCloud(Adapter):
                 f'"{target}" names nobody on WhatsApp. Give a number with its country code, '
                 "such as +15551234567, or a user id such as US.13491208655302741918."
             )
-        return Chat(channel=self.account.channel, account=self.account.id, id=found)
+        return self.account.chat(found)
 
     async def send(self, part: Part) -> Receipt:
         self._answering.pop(part.chat.id, None)

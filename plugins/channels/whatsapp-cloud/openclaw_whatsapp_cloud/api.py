@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import trio
 
-from openclaw import ConfigError, DeliveryError, OpenClawError
+from openclaw import ConfigError, OpenClawError
 from openclaw.kit import http
 from openclaw.services import Account
 
@@ -43,7 +43,7 @@ class Graph:
         secret = await account.secret("appSecret")
         proof = {"appsecret_proof": signature(secret, token.encode())} if secret else {}
         async with http.client(
-            proxy=account.setting("proxy"),
+            proxy=await account.secret("proxy"),
             timeout=60,
             headers={"Authorization": f"Bearer {token}".encode()},
         ) as session:
@@ -63,12 +63,7 @@ class Graph:
                 raise self._refusal(error)
             case dict() if response.is_success:
                 return answer
-        if response.is_success:
-            raise DeliveryError(
-                f"The answer is not {NAME}'s. Check {self.account.path('apiRoot')} and any proxy.",
-                kind="unknown",
-            )
-        raise http.status_error(NAME, response)
+        raise http.foreign_error(NAME, response, self.account.path("apiRoot"))
 
     async def post_message(self, body: Json) -> Json:
         body = {"messaging_product": "whatsapp"} | body

@@ -12,28 +12,22 @@ from openclaw.services import Account
 from . import errors
 from .errors import Json
 
-KEPT_SECONDS = 30 * 24 * 3600
+KEPT_DAYS = 30
 """Meta gives up on a phone that stays off for this long."""
 
 
 class Ledger:
     def __init__(self, account: Account) -> None:
         self._account, self._host = account, account.host
-        self._records = f"{account.channel}.undelivered.1.{account.id}"
 
     async def note(self, part: Part) -> str:
         """Gives the mark that its statuses will carry. They can come before the send's answer."""
         mark, kept = _mark(f"{part.id} {part.attempts}"), part.model_dump(mode="json")
-        await self._host.store.put(self._records, mark, {"at": self._host.now(), "part": kept})
+        await self._account.remember(f"undelivered.1:{mark}", kept, days=KEPT_DAYS)
         return mark
 
     async def forget(self, mark: str) -> None:
-        await self._host.store.put(self._records, mark, None)
-
-    async def prune(self) -> None:
-        for mark, record in (await self._host.store.records(self._records)).items():
-            if record["at"] < self._host.now() - KEPT_SECONDS:
-                await self.forget(mark)
+        await self._account.remember(f"undelivered.1:{mark}", None)
 
     async def take_status(self, status: Json) -> None:
         match status:
@@ -47,10 +41,9 @@ class Ledger:
                 await self._put_back(mark, error)
 
     async def raise_late_failure(self, part: Part) -> None:
-        key = f"failure.{part.id}"
-        if (record := await self._host.store.get(self._records, key)) is not None:
-            await self.forget(key)
-            raise errors.refusal(record["error"])
+        if error := await self._account.recall(key := f"failure.1:{part.id}"):
+            await self._account.remember(key, None)
+            raise errors.refusal(error)
 
     async def release(self, message: Message) -> None:
         """Any message opens its sender's window. What waited goes ahead of the answer."""
@@ -62,13 +55,12 @@ class Ledger:
                 await store.revive(part.id)
 
     async def _put_back(self, mark: str, error: Json) -> None:
-        store = self._host.store
-        if not (record := await store.get(self._records, mark)):
+        if not (kept := await self._account.recall(f"undelivered.1:{mark}")):
             return  # another program sent it, or this status is a copy
         # Its id comes from the mark, so that a crash here cannot queue it twice.
-        part = Part.model_validate(record["part"] | {"id": _mark(mark), "possible_repeat": False})
-        await store.put(self._records, f"failure.{part.id}", {"at": record["at"], "error": error})
-        await store.enqueue([part])
+        part = Part.model_validate(kept | {"id": _mark(mark), "possible_repeat": False})
+        await self._account.remember(f"failure.1:{part.id}", error, days=KEPT_DAYS)
+        await self._host.store.enqueue([part])
         await self.forget(mark)
         self._host.wake()
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from openclaw import Attachment, Chat, Message, Sender
+from openclaw import Attachment, Message, Sender
 from openclaw.services import Account
 
 from . import selfchat
@@ -24,10 +24,10 @@ async def read(account: Account, record: dict[str, Any]) -> Message | None:
         text = text.removeprefix(f"@{number}").strip() or text
     if is_group and quote.get("is_mine") and not mentioned:
         mentioned = not is_shared or await _was_sent(account, quote["id"])
-    kind: Any = "group" if is_group else "direct"
+    kind = "group" if is_group else "direct"
     return Message(
         id=record["id"],
-        chat=Chat(channel=account.channel, account=account.id, id=record["chat"], kind=kind),
+        chat=account.chat(record["chat"], kind=kind),
         sender=Sender(id=record["sender"], aliases=record["aliases"], name=record["name"]),
         text=text,
         attachments=tuple(Attachment(**file) for file in record["files"]),

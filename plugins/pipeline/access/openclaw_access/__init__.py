@@ -20,7 +20,7 @@ log = logging.getLogger("openclaw.access")
 class Plugin:
     def __init__(self, host: Host) -> None:
         self._host, self._pairing, self._bots = host, Pairing(host), BotRuns()
-        self._contact = Contact(host, self._pairing)
+        self._contact, self._overheard = Contact(host, self._pairing), overheard.Overheard(host)
 
     @hookimpl
     async def lifespan(self) -> AsyncIterator[list[Service]]:
@@ -63,12 +63,12 @@ class Plugin:
         rules = account | chat_settings(host.config, chat)
         if message.reaction:
             refusal = await reactions.refusal(host, rules, message)
-            return refusal or await overheard.keep(host, rules, message, "it is a reaction")
+            return refusal or await self._overheard.keep(rules, message, "it is a reaction")
         if not message.sender.is_bot:
             self._bots.heard_a_person(message)
         if chat.kind != "direct" and not await groups.is_addressed(host, message):
             reason = "the bot was not mentioned (requireMention)"
-            return await overheard.keep(host, rules, message, reason)
+            return await self._overheard.keep(rules, message, reason)
         return self._bots.refusal(rules, message, host.now()) if message.sender.is_bot else None
 
     @hookimpl(trylast=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from openclaw.services import Capabilities, Dialect, Node
+from openclaw.services import Capabilities, Dialect, MarkupNode
 
 from .document import Path, Run, tree_of
 
@@ -15,12 +15,12 @@ class Budget:
     dialect: Dialect
     _affordable: dict[tuple[tuple[str, str], ...], bool] = field(default_factory=dict)
 
-    def fits(self, message: Node, limit: int | None = None) -> bool:
+    def fits(self, message: MarkupNode, limit: int | None = None) -> bool:
         limit = self.capabilities.limit if limit is None else limit
-        if self._size(PLAIN.write(message)) > limit:  # no dialect shows more than this
+        if self.capabilities.length(PLAIN.write(message)) > limit:  # no dialect shows more
             return False
         written = self.dialect.write(message)
-        if self.capabilities.counts_markup and self._size(written) > limit:
+        if self.capabilities.counts_markup and self.capabilities.length(written) > limit:
             return False
         return self.dialect.allows(message, written)
 
@@ -32,11 +32,3 @@ class Budget:
             sample = tree_of([Run(text, tuple(span for span in path if span.kind != "item"))])
             self._affordable[key] = self.fits(sample, self.capabilities.limit // 2)
         return self._affordable[key]
-
-    def _size(self, text: str) -> int:
-        match self.capabilities.unit:
-            case "utf16":
-                return len(text.encode("utf-16-le", "surrogatepass")) // 2
-            case "bytes":
-                return len(text.encode("utf-8", "surrogatepass"))
-        return len(text)

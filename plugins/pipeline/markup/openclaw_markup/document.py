@@ -11,7 +11,7 @@ from openclaw.services import MarkupNode
 
 @dataclass(eq=False)
 class Span:
-    """A `MarkupNode` that is yet to get its children, or a list `item` whose value is its indentation."""
+    """A `MarkupNode` yet to get its children, or a list `item` whose value is its indentation."""
 
     kind: str
     value: str = ""

@@ -14,6 +14,7 @@ from . import marking
 
 NAMESPACE = "untrusted"
 PAGE, MOST_SOURCES, MOST_CHATS, MOST_REMEMBERED = 500, 3, 200, 256
+DAY = 86400
 TIDY_SECONDS = 600
 """After the start, which must not take longer for each session."""
 Record = dict[str, Any]
@@ -72,13 +73,15 @@ class Memory(Trust):
             )
 
     async def tidy(self) -> None:
-        """Drop the records of sessions that were reset or deleted."""
-        await self._host.sleep_until(self._host.now() + TIDY_SECONDS)
-        store = self._host.store
-        for session_id, record in (await store.records(NAMESPACE)).items():
-            current = await store.session(record["key"])
-            if not current or current.id != session_id:
-                await store.put(NAMESPACE, session_id, None)
+        """Drop the records of sessions that were reset or deleted, once a day."""
+        store, due = self._host.store, self._host.now() + TIDY_SECONDS
+        while True:
+            await self._host.sleep_until(due)
+            due = self._host.now() + DAY
+            for session_id, record in (await store.records(NAMESPACE)).items():
+                current = await store.session(record["key"])
+                if not current or current.id != session_id:
+                    await store.put(NAMESPACE, session_id, None)
 
     async def _record(self, session: Session) -> Record:
         return await self._host.store.get(NAMESPACE, session.id) or _empty(session)

@@ -3,7 +3,7 @@
 Its arguments end with the session's folder, and `link` or `run`. It speaks JSON-RPC, one object a
 line, and ends when its input is closed. The methods are those of `calls.Calls`. It announces:
 
-- `code`, with the `picture` of a QR code, and `synced`, both only while linking
+- `code`, with the `text` of a QR code, and `synced`, both only while linking
 - `connected`, and then `alive` for as long as that holds
 - `message`, once a new one is in the inbox, or else `unreadable`, with its `cause`
 - `trouble`, with its `kind` and `detail`, after which it is of no more use
