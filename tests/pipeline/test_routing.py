@@ -216,7 +216,7 @@ async def test_a_sequence_waits_for_an_agent_whose_turn_is_not_yet_due(
     assert in_order.agents == ["a", "a", "b", "c"]
 
 
-async def test_a_sequence_gives_way_rather_than_hold_every_worker(claw, memory, serve, in_order):
+async def test_a_sequence_keeps_its_order_with_a_single_slot(claw, memory, serve, in_order):
     claw.set("agents.defaults.maxConcurrent", 1)
     claw.set("messages.inbound.debounceMs", 1_000_000)
     async with serve(order=in_order) as bench:
@@ -225,8 +225,10 @@ async def test_a_sequence_gives_way_rather_than_hold_every_worker(claw, memory, 
         bench.configure("messages.inbound.debounceMs", 0)
         bench.configure("broadcast", {"strategy": "sequential", "memory:owner": ["a", "b"]})
         admission = await memory.say("owner", "hello")
-        assert (await bench.host.outcome(admission.turn_ids[1])).status == "answered"
-    assert in_order.agents == ["b"]
+        await until(lambda: is_running(bench, 1))  # b, which waits for a
+        bench.skip(1000)
+        await bench.outcomes(admission)
+    assert in_order.agents == ["a", "a", "b"]
 
 
 async def test_a_sequence_does_not_wait_for_an_approval(claw, memory, serve, probe, in_order):

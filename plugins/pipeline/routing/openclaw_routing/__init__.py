@@ -9,12 +9,12 @@ from openclaw.services import Check, Risk
 from .bindings import agents_for, named_agents
 from .keys import key_for_chat, named_session
 from .resets import reset_before
-from .sequence import Line, chained
+from .sequence import chained, wait_in_line
 
 
 class Plugin:
     def __init__(self, host: Host) -> None:
-        self._host, self._line = host, Line(host)
+        self._host = host
 
     @hookimpl
     async def lifespan(self) -> AsyncIterator[Check]:
@@ -50,7 +50,7 @@ class Plugin:
 
     @hookimpl(tryfirst=True)
     async def build_context(self, turn: Turn) -> None:
-        await self._line.wait(turn)
+        await wait_in_line(self._host, turn)
 
 
 async def _sessions(host: Host, message: Message) -> list[tuple[str, str]]:

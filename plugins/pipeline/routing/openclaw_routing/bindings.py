@@ -28,12 +28,21 @@ def agents_for(config: Config, message: Message) -> tuple[list[str], Binding]:
 
 
 def named_agents(config: Config) -> Iterator[tuple[str, str]]:
-    """Each that a binding or a broadcast names, with its place in the config."""
+    """Each that a binding, a broadcast or a group names, with its place in the config."""
     for at, binding in enumerate(config.get("bindings", [])):
         yield f"bindings[{at}]", account_id(binding["agentId"])
     for chat, entry in config.get("broadcast", {}).items():
         if isinstance(agents := entry.get("agents") if isinstance(entry, dict) else entry, list):
             yield from ((f'broadcast["{chat}"]', account_id(agent)) for agent in agents)
+    yield from _groups_agents("channels", config.get("channels", {}))
+
+
+def _groups_agents(path: str, section: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in section.items():
+        if isinstance(value, dict):
+            yield from _groups_agents(f"{path}.{key}", value)
+        elif key == "agentId" and isinstance(value, str) and value:
+            yield f"{path}.agentId", account_id(value)
 
 
 def _broadcast_list(config: Config, message: Message) -> list[str]:

@@ -12,7 +12,7 @@ from openclaw.cli import json_option, load_config, show, table
 from openclaw.errors import did_you_mean
 from openclaw.kit.chats import account_id, known_agent
 
-from .bindings import Binding
+from .bindings import Binding, named_agents
 
 bind_option = click.option(
     "--bind", "places", multiple=True, metavar="CHANNEL[:ACCOUNT]", help="Route these chats to it."
@@ -145,10 +145,9 @@ def delete(name: str) -> None:
         raise OpenClawError(
             f'"{agent}" is the default. Set agents.defaults.systemAgent.agentId to another first.'
         )
-    for chat, entry in config.get("broadcast", {}).items():
-        listed = entry.get("agents", ()) if isinstance(entry, dict) else entry
-        if chat != "strategy" and agent in map(account_id, listed):
-            raise OpenClawError(f'The broadcast for {chat} names "{agent}". Take it out first.')
+    for path, named in named_agents(config):
+        if named == agent and not path.startswith("bindings"):
+            raise OpenClawError(f'{path} names "{agent}". Take it out first.')
     bindings = list(enumerate(config.get("bindings", [])))[::-1]
     paths = [("bindings", str(at)) for at, b in bindings if account_id(b["agentId"]) == agent]
     config.edit(dict.fromkeys([*paths, ("agents", "entries", agent)]))
