@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 import pytest
 import trio
 
+from openclaw import Approval, Ask, ToolCall
 from openclaw.kit.client import GatewayError, connect
 from openclaw.testing import serve_gateway, until
 
@@ -79,3 +80,19 @@ async def test_a_clients_own_request_goes_to_the_owner(claw, world, approver):
         claw.clock.advance(1800)
         await until(lambda: len(seen) == 4)
         assert seen[3]["decision"] is None and await client.call("exec.approval.list") == []
+
+
+async def test_a_start_drops_only_this_gateways_orphaned_requests(claw, approver):
+    async with claw.run() as running:
+        store, now = running.host.store, running.host.now()
+        for name, site, left in [("own", "", 600), ("theirs", "other", 600), ("old", "other", -1)]:
+            call, ask = ToolCall(id="", name="exec", arguments={}), Ask(reason="why not")
+            approval = Approval(
+                id=name, turn_id="", session_key="", call=call, ask=ask, expires_at=now + left
+            )
+            record = {"approval": approval.model_dump(mode="json"), "site": site}
+            await store.put("approvals.outside.1", name, record)
+    async with approver() as client:
+        assert [one["id"] for one in await client.call("exec.approval.list")] == ["theirs"]
+    async with claw.run() as running:
+        assert [*await running.host.store.records("approvals.outside.1")] == ["theirs"]

@@ -99,7 +99,7 @@ async def test_the_command_line_answers_lists_and_removes(claw, world, cli):
         await cli("approvals", "resolve", approval.id, "allow-always")
         await world.host.outcome(approval.turn_id)
         assert "No approval" in await cli("approvals", "resolve", approval.id, "deny", code=1)
-        [grant] = (await cli("approvals", "allowlist", "list", "--json"))["standing"]
+        [grant] = (await cli("approvals", "standing", "list", "--json"))["standing"]
         assert (grant["id"], grant["role"], grant["by"]) == (approval.id, "guest", "cli")
         assert not await asks(world, "bob", note="a\x1b[2J")
         await cli("approvals", "standing", "remove", approval.id)

@@ -101,11 +101,6 @@ async def remove(host: Host, grant_id: str) -> None:
     show({"ok": True, "id": grant_id}, f"Removed {grant_id}. That call asks again.")
 
 
-approvals.add_command(
-    click.Group("allowlist", commands=standing.commands, help="The same as standing.")
-)
-
-
 def _desk(host: Host) -> Desk:
     if not isinstance(desk := host.service(Approvals), Desk):
         raise OpenClawError("Another plugin takes the approvals. See: openclaw plugins list")

@@ -56,9 +56,14 @@ class Methods:
         ]
 
     async def drop_orphans(self) -> None:
-        """Clients' own requests end with their connections, also in a crash."""
-        for approval_id in await self._host.store.records(OUTSIDE):
-            await self._host.store.put(OUTSIDE, approval_id, None)
+        """Clients' own requests end with their connections, also in a crash.
+
+        Those at another gateway on this store are left to it until they expire.
+        """
+        store = self._host.store
+        for approval_id, record in (await store.records(OUTSIDE)).items():
+            if record["site"] == store.site or record["approval"]["expires_at"] < self._host.now():
+                await store.put(OUTSIDE, approval_id, None)
 
     async def _list(self, _: RpcCall) -> list[Json]:
         return [await shapes.waiting(self._host, self._desk, a) for a in await self._desk.pending()]
@@ -113,7 +118,7 @@ class Methods:
             if old or taken:
                 raise RequestError("An approval with that id waits. Give another id, or none.")
             record = {"approval": approval.model_dump(mode="json"), "client": _name(call)}
-            return record | {"agent": params.get("agentId")}
+            return record | {"agent": params.get("agentId"), "site": self._host.store.site}
 
         await self._host.store.update(OUTSIDE, approval.id, add)
         return approval
@@ -121,11 +126,9 @@ class Methods:
     async def _decision(self, approval: Approval) -> str | None:
         while True:
             changed, late = self._desk.changed, self._host.now() >= approval.expires_at
-            decision: str | None = (await self._host.store.get(OUTSIDE, approval.id)).get(
-                "decision"
-            )
-            if decision or late:
-                return decision
+            record = await self._host.store.get(OUTSIDE, approval.id) or {}
+            if late or not record or "decision" in record:
+                return record.get("decision")
             with trio.move_on_after(POLL_SECONDS):
                 await changed.wait()
 
