@@ -29,7 +29,7 @@ from openclaw import hookimpl
 from openclaw.config.problems import Problem
 from openclaw.hookspecs import SPECS, Hooks
 from openclaw.manifest import _FIELDS, Found
-from openclaw.services import Command, HttpRoute, RpcEvent, RpcMethod
+from openclaw.services import Command, HttpRoute, RpcEvent, RpcMethod, Service
 from openclaw.testing import Installation, serve_gateway
 
 RECORD = Path(__file__).with_name("surface.txt")
@@ -54,6 +54,15 @@ MODULES = [
         if not module.name.startswith("_")
     ),
 ]
+HANDED_OUT = {
+    "Child", "Client", "Closed", "FolderEntry", "Fetched", "Finished", "Host", "OutgoingFile",
+    "Peer", "Problem", "Refused", "RpcError", "Running", "Socket", "Target", "Trial",
+}  # fmt: skip
+"""Plugins are given these and never make one, so their constructors are not promised."""
+OF_A_PLUGIN = (
+    "id", "origin", "location", "root", "distribution", "manifest", "sections", "enabled", "guard",
+    "error", "overrides",
+)  # fmt: skip
 PROBES = ("/healthz", "/readyz")
 EVERYTHING_ON = {
     "gateway.http.endpoints": {
@@ -79,7 +88,8 @@ def of_function(function, *, bound=False):
 
 def of_class(name, kind):
     ours = [base for base in kind.__mro__ if base.__module__.startswith("openclaw")]
-    facts = [f"is:{base.__name__}" for base in kind.__mro__[1:] if issubclass(base, Exception)]
+    bases = [base for base in kind.__mro__[1:] if issubclass(base, Exception | Service)]
+    facts = [f"is:{base.__name__}" for base in bases]
     facts += [f"{method}()!" for method in getattr(kind, "__abstractmethods__", ())]
     fields = {}
     if issubclass(kind, BaseModel):
@@ -87,14 +97,15 @@ def of_class(name, kind):
         for field, info in fields.items():
             facts += [field + "!" * info.is_required()]
             facts += [f"{field}={choice}" for choice in choices(info.annotation)]
-    elif any("__init__" in vars(base) for base in ours):
+    elif kind.__name__ not in HANDED_OUT and any("__init__" in vars(base) for base in ours):
         facts += of_function(kind.__init__, bound=True)
         fields = kind.__dataclass_fields__ if dataclasses.is_dataclass(kind) else {}
-    for base in ours:
+    for base in (base for base in ours if base not in bases):
         for member in {*members(base)} - {*fields}:
-            if member.startswith(("_", "model_", "test_")) or hasattr(tuple, member):
-                continue
             value = inspect.getattr_static(kind, member, None)
+            is_hook = hasattr(value, "openclaw_impl")
+            if is_hook or member.startswith(("_", "model_", "test_", "pytestmark")):
+                continue
             if inspect.isfunction(function := getattr(value, "__func__", value)):
                 yield (
                     f"{name}.{member}",
@@ -106,11 +117,11 @@ def of_class(name, kind):
 
 
 def members(kind):
-    """Those that its constructor sets too."""
+    """Those that its methods set too."""
     yield from [*vars(kind), *vars(kind).get("__annotations__", ())]
-    if inspect.isfunction(constructor := vars(kind).get("__init__")):
-        with contextlib.suppress(OSError):  # a dataclass's has no source
-            for node in ast.walk(ast.parse(textwrap.dedent(inspect.getsource(constructor)))):
+    for method in filter(inspect.isfunction, vars(kind).values()):
+        with contextlib.suppress(OSError):  # a dataclass's constructor has no source
+            for node in ast.walk(ast.parse(textwrap.dedent(inspect.getsource(method)))):
                 is_set = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
                 if is_set and ast.unparse(node.value) == "self":
                     yield node.attr
@@ -133,7 +144,8 @@ def python_names():
                 yield from of_class(name, thing)
             else:
                 yield name, [seen[thing]]
-    yield from of_class("what Config.plugins holds", Found)
+    held = {*members(Found)}
+    yield "what Config.plugins holds", [f".{name}" for name in OF_A_PLUGIN if name in held]
     yield from of_class("what Config.check gives", Problem)
     for hook in (*SPECS, "lifespan"):
         arguments = [*inspect.signature(getattr(Hooks, hook)).parameters][1:]

@@ -24,13 +24,7 @@ class Shell:
         return command
 
 
-def test_the_reference_is_up_to_date():
-    generator = runpy.run_path(str(ROOT / "docs/generate_hookspecs.py"))
-    is_current = (ROOT / "hookspecs.md").read_text("utf-8") == generator["page"]()
-    assert is_current, f"hookspecs.md is out of date. Run: {generator['COMMAND']}"
-
-
-def test_the_config_and_command_references_are_up_to_date():
+def test_the_references_are_up_to_date():
     generator = runpy.run_path(str(ROOT / "docs/generate_reference.py"))
     stale = [f.name for f, text in generator["pages"]().items() if f.read_text("utf-8") != text]
     assert not stale, f"Run: {generator['COMMAND']}"
