@@ -46,6 +46,7 @@ def test_it_fills_an_empty_folder_and_says_what_comes_next(claw, run_main):
     made = json.loads(run_main("plugins", "new", "x2", "--kind", "tool", "--json").out)
     assert made["path"] == str(claw.home / "x2") and ".gitignore" in made["files"]
     assert all((folder / name).is_file() for name in made["files"])
+    assert "sandbox, skills. See: " in run_main("plugins", "new", "x3", code=2).err
     assert "  new " in run_main("plugins", "--help").out and " new " not in run_main().out
 
 

@@ -216,7 +216,7 @@ def _fail(error: BaseException, redact: Callable[[str], str]) -> NoReturn:
     elif isinstance(error, click.ClickException):
         message, code = " ".join(error.format_message().split()), error.exit_code
         if context := getattr(error, "ctx", None):
-            message += f" See: {context.command_path} --help"
+            message += "." * message[-1:].isalnum() + f" See: {context.command_path} --help"
     elif isinstance(error, OSError) and error.strerror:
         where = error.filename or "a file or socket"
         message = f"{error.strerror}: {where}. Check its path, mode and free space."

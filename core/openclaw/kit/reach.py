@@ -41,7 +41,7 @@ class OutOfReach(PermissionError):
         super().__init__(errno.EACCES, why)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class FolderEntry:
     name: str
     kind: Literal["folder", "file", "link", "other"]

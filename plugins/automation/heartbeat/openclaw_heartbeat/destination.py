@@ -24,7 +24,9 @@ async def target(host: Host, settings: Settings) -> Chat | None:
         return chat
     channel = None if name in ("owner", "last") else name
     if channel and to:
-        return host.service(Channels).address(channel, str(to), account and account_id(account))
+        return host.service(Channels).address(
+            channel, str(to), account=account and account_id(account)
+        )
     chats = [
         chat
         for chat in await owners_chats(host)

@@ -61,7 +61,9 @@ class Contact(Owner):
             for channel, account, entry in named:
                 sender = Sender(id=PREFIXES.sub("", entry))
                 with suppress(OpenClawError):  # no address on this platform
-                    chat = channels.address(channel, entry.removeprefix(f"{channel}:"), account)
+                    chat = channels.address(
+                        channel, entry.removeprefix(f"{channel}:"), account=account
+                    )
                     if chat.kind != "direct":  # on Discord a bare id may be a channel's
                         chat = channels.address(channel, f"user:{sender.id}", account=account)
                     message = Message(id="", chat=chat, sender=sender)
