@@ -46,6 +46,12 @@ def collector(claw):
         yield collector
 
 
+async def test_a_preview_of_the_context_adds_no_trace_of_its_own(claw, collector, model_server):
+    async with claw.run(scripted=False) as running:
+        assert "tokens" in (await running.ask("/context")).reply.text
+    assert [span.name for span in collector.spans] == ["invoke_agent main"]
+
+
 async def test_a_turn_is_one_trace_that_holds_no_words(claw, collector):
     claw.set("diagnostics.otel.headers", {"x-key": "${SOME_API_KEY}"})
     claw.env |= {"OTEL_SERVICE_NAME": "mine", "OTEL_EXPORTER_OTLP_HEADERS": "a=b%20c,x-key=old"}

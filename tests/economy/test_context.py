@@ -64,6 +64,19 @@ async def test_the_chat_command_describes_its_own_chat(claw, model_server):
     assert "tokens" not in guest.reply.text and "/context detail" in wrong.reply.text
 
 
+async def test_a_preview_logs_no_failure(claw, model_server, caplog):
+    async with claw.run(scripted=False) as running:
+        for _ in range(3):
+            await running.ask("lorem ipsum " * 2000)
+        claw.set("agents.defaults.contextTokens", 20_000)
+        running.host.reload()
+        with caplog.at_level("INFO", "openclaw"):
+            assert "compacted first" in (await running.ask("/context")).reply.text
+            assert caplog.messages == []
+            await running.ask("hi", model="no/such")
+            assert any("failed" in message for message in caplog.messages)
+
+
 async def test_the_command_line_foresees_a_compaction_and_makes_none(claw, model_server):
     async with claw.run(scripted=False) as running:
         for _ in range(3):

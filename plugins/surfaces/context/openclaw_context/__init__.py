@@ -19,9 +19,12 @@ async def preview(
     host: Host, session: str | None, agent: str | None, like: Message | None = None
 ) -> dict[str, Any]:
     from .measuring import measure
+    from .quiet import unlogged
     from .rehearsal import rehearse
 
-    return measure(host.config, await rehearse(host, session, agent, like))
+    with unlogged():
+        rehearsed = await rehearse(host, session, agent, like)
+    return measure(host.config, rehearsed)
 
 
 @hookimpl

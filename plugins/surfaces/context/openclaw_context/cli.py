@@ -1,7 +1,5 @@
 """`openclaw context`."""
 
-import logging
-
 import click
 
 from openclaw import Host
@@ -22,7 +20,5 @@ async def context(host: Host, view: str, session: str | None, agent: str | None)
 
     `detail` lists every section and tool; --json also has the whole request.
     """
-    # The rehearsal would repeat this host's warnings, and add its own about calls not made.
-    logging.disable(logging.WARNING)
     report = await preview(host, session, agent)
     show(report, worded(report, detail=view == "detail").replace("`", ""))

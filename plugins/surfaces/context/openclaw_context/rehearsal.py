@@ -30,6 +30,8 @@ from .scratch import Scratch
 
 OWNER, CHAT = Sender(id="owner", role="owner"), Chat(channel="cli", id="local")
 NOWHERE = "about:blank"
+LEFT_OUT = ("budget", "diagnostics-otel", "json-logs")
+"""They would refuse a call that is never made, report it, or take the real host's log over."""
 
 
 class Rehearsed(NamedTuple):
@@ -71,7 +73,7 @@ class Stage:
             self.request = self.request or request
         else:
             self.calls_before.append(request.purpose)
-        raise OpenClawError("as planned, since a preview of the context calls no model")
+        raise OpenClawError("A preview of the context calls no model.")
 
 
 async def rehearse(
@@ -79,9 +81,8 @@ async def rehearse(
 ) -> Rehearsed:
     """For a message with no words, from the sender of `like` or else the session's last one."""
     stage = Stage(scratch := Scratch(host.store))
-    # Plugin `budget` would refuse a call when a cap is reached, though none is made here.
-    plugins = {name: object() for name in ("budget", *_store_plugins(host)[1:])}
-    plugins[_store_plugins(host)[0]] = stage
+    chosen, *others = _store_plugins(host)
+    plugins = {name: object() for name in (*LEFT_OUT, *others)} | {chosen: stage}
     async with Host.open(host.config, plugins=plugins, now=host.now, drain_seconds=0) as second:
         route = await _route(second, scratch, Options(session=session, agent=agent))
         found = await _session(host, route, named=session if like is None else None)
