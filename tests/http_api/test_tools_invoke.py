@@ -63,6 +63,15 @@ async def test_the_block_list_covers_aliases_and_only_this_route(claw, serve, ch
     assert chores.runs == 2
 
 
+async def test_cron_is_taken_off_the_block_list_by_either_name(claw, serve):
+    async with serve() as api:
+        for allowed, status in ([], 404), (["cron"], 200), (["automations"], 200):
+            claw.set("gateway.tools.allow", allowed)
+            api.host.reload()
+            for name in ("cron", "automations"):
+                assert (await api.post(PATH, {"tool": name, "action": "list"}))[0] == status
+
+
 async def test_guards_judge_the_call(serve, chores):
     class Guard:
         @hookimpl

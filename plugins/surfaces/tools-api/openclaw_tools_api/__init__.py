@@ -18,9 +18,11 @@ ID = "tools-api"
 COMMAND = "tools invoke"
 """With a space, so that nobody can type it after a slash."""
 BLOCKED = (
-    "apply_patch", "automations", "exec", "gateway", "nodes", "plugins", "process",
+    "apply_patch", "cron", "exec", "gateway", "nodes", "plugins", "process",
     "sessions_send", "sessions_spawn",
 )  # fmt: skip
+OTHER_NAMES = {"cron": "automations"}
+"""What the original calls it, and so may its config."""
 MAX_BODY = 2 * 1024 * 1024
 
 
@@ -73,7 +75,11 @@ def _is_ours(message: Message) -> bool:
 
 def _blocked(config: Config) -> ToolFilter:
     allowed = [pattern.lower() for pattern in config.get("gateway.tools.allow")]
-    usual = [name for name in BLOCKED if not any(fnmatchcase(name, p) for p in allowed)]
+
+    def is_allowed(name: str) -> bool:
+        return any(fnmatchcase(n, p) for n in (name, OTHER_NAMES.get(name, name)) for p in allowed)
+
+    usual = [name for name in BLOCKED if not is_allowed(name)]
     return ToolFilter(
         reason="it is blocked over HTTP; see gateway.tools.allow and gateway.tools.deny",
         deny=(*usual, *config.get("gateway.tools.deny")),
