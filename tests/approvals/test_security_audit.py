@@ -54,6 +54,14 @@ async def test_careful_settings_have_no_findings(claw, found):
     assert await found(careful | {"tools.elevated.enabled": False}) == []
 
 
+async def test_a_channels_token_file_counts_as_a_secrets_file(claw, found):
+    claw.write("bot.txt", "123:token")
+    (token := claw.workspace / "bot.txt").chmod(0o604)
+    account = ONE_OWNER | {"tokenFile": str(token)}
+    risks = await found({"channels.telegram": ONE_OWNER | {"accounts": {"work": account}}})
+    assert {"files.mode", "workspace.own-files"} <= {risk.split()[0] for risk in risks}
+
+
 async def test_loose_settings_are_each_found(claw, found):
     claw.write("notes/keys.txt", f"it is {STRONG}".encode("utf-16"))
     claw.write("keys.json", "{}").chmod(0o600)

@@ -3,12 +3,14 @@
 import grp
 import os
 import pwd
+import re
 import shlex
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import trio
 
@@ -18,6 +20,7 @@ from openclaw.services import Risk
 OURS = ("python", "python/*", "python/*/*", "credentials", "credentials/*", "agents")
 """In the state folder. Whatever lies deeper is shielded by these."""
 READ, WRITE, ANY = 0o044, 0o022, 0o077
+NAMES_SECRET_FILE = re.compile(r"(token|secret|password|key)File$", re.I)
 
 
 async def risks(host: Host) -> list[Risk]:
@@ -28,10 +31,19 @@ async def risks(host: Host) -> list[Risk]:
 def secret_files(config: Config) -> list[Path]:
     providers = config.get("secrets.providers", {}).values()
     named = [*(provider.get("path") for provider in providers), config.get("gateway.tls.keyPath")]
-    files = [*(file for _, file in config.mounts), config.state_dir / ".env"]
+    named += _secret_files_in(config.get("channels", {}))
+    files = [*config.files, config.state_dir / ".env"]
     files += config.path.parent.glob(f"{config.path.name}.bak*")
     files += [config.resolve_path(name) for name in named if name and "${" not in name]
     return [*dict.fromkeys(file.resolve() for file in files if file.is_file())]
+
+
+def _secret_files_in(section: dict[str, Any]) -> Iterator[str]:
+    for key, value in section.items():
+        if isinstance(value, dict):
+            yield from _secret_files_in(value)
+        elif isinstance(value, str) and NAMES_SECRET_FILE.search(key):
+            yield value
 
 
 def _state(config: Config) -> Iterator[Risk]:
