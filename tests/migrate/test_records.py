@@ -105,6 +105,13 @@ async def test_a_stale_file_lets_nobody_in_beside_the_database(claw, old, new, m
     assert await fate(claw, "uname") == "asked"
 
 
+async def test_the_advice_on_owners_names_each_sender_once_and_plainly(claw, theirs, migrate):
+    claw.set("channels.memory.allowFrom", ["memory:ann", "ann", "bob"])
+    theirs.senders("memory", ["eve"])
+    [note] = (await migrate())["notes"]
+    assert note.startswith("All 2 senders") and note.endswith("""'["memory:ann"]'""")
+
+
 async def test_jobs_come_in_paused_and_with_no_more_rights(claw, theirs, migrate, cli):
     claw.set("commands.ownerAllowFrom", ["telegram:1"])
     usual = {"schedule": {"kind": "cron", "expr": "0 9 * * *", "tz": "Europe/Oslo"}}

@@ -86,3 +86,8 @@ async def test_from_afar_it_waits_for_the_owner(open_hub, computer, cli):
             assert await hub.connected() == []
             assert "system.run" in await cli("nodes", "approve", computer.output.split()[-1])
             await computer.prints("Connected")
+
+
+async def test_tls_without_an_address_is_refused_and_not_ignored(cli):
+    for flag in ("--tls", "--context-path=claw"):
+        assert "Add --host" in await cli("node", "run", flag, code=1)

@@ -10,6 +10,7 @@ import click
 from openclaw import Host, OpenClawError
 from openclaw.cli import json_option, show, table, with_host
 from openclaw.kit.approvals import one_line
+from openclaw.kit.cli import not_blank
 from openclaw.kit.times import stamp
 
 from .calls import OUTCOMES, Filters, Json, find
@@ -18,19 +19,13 @@ UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 SHOWN_CHARACTERS = 60
 
 
-def _given(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
-    if value is not None and not value.strip():
-        raise click.BadParameter("it is empty. Give a value, or leave the flag out.")
-    return value
-
-
 @click.command()
 @click.option("--since", metavar="TIME", help="Such as 2h, 7d, 2025-01-31 or 2025-01-31T09:00.")
 @click.option("--until", metavar="TIME", help="In the same forms.")
-@click.option("--agent", metavar="ID", callback=_given, help="Only this agent's calls.")
-@click.option("--session", metavar="KEY", callback=_given, help="A session's key or id.")
-@click.option("--sender", metavar="WHO", callback=_given, help="ID, CHANNEL:ID, owner or guest.")
-@click.option("--tool", metavar="NAME", callback=_given, help="A name; * matches anything.")
+@click.option("--agent", metavar="ID", callback=not_blank, help="Only this agent's calls.")
+@click.option("--session", metavar="KEY", callback=not_blank, help="A session's key or id.")
+@click.option("--sender", metavar="WHO", callback=not_blank, help="ID, CHANNEL:ID, owner or guest.")
+@click.option("--tool", metavar="NAME", callback=not_blank, help="A name; * matches anything.")
 @click.option("--outcome", type=click.Choice(OUTCOMES), multiple=True, help="It may be repeated.")
 @click.option(
     "--limit", type=click.IntRange(min=0), default=50, help="The last N calls: 50, or 0 for all."

@@ -70,13 +70,19 @@ class Move:
             self.host.config.data_dir(*path.parent.relative_to(self.target / "python").parts)
             write_atomically(path, text.encode(errors="replace"), mode=0o600)
 
-    def is_owner(self, channel: str, sender: str) -> bool:
-        """By the config alone. `channel` is empty if it is not known."""
-        named = single_senders(self.config.get("commands.ownerAllowFrom", [])) or [
+    def listed_senders(self) -> list[str]:
+        """Those in the channels' `allowFrom`, each as `channel:id`."""
+        listed = (
             f"{name}:{entry.removeprefix(f'{name}:')}"
             for name, account in accounts(self.config)
             for entry in single_senders(account.get("allowFrom", ()))
-        ]
+        )
+        return [*dict.fromkeys(listed)]
+
+    def is_owner(self, channel: str, sender: str) -> bool:
+        """By the config alone. `channel` is empty if it is not known."""
+        named = single_senders(self.config.get("commands.ownerAllowFrom", []))
+        named = named or self.listed_senders()
         if channel:
             return not {sender, f"{channel}:{sender}"}.isdisjoint(named)
         return any(sender in (one, one.partition(":")[2]) for one in named)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from openclaw import OpenClawError
-from openclaw.kit.chats import account_id, accounts, single_senders
+from openclaw.kit.chats import account_id, single_senders
 
 from .move import Move
 from .original.shapes import a_list, a_text, read_json
@@ -57,11 +57,7 @@ def _approved(move: Move) -> Iterator[tuple[str, str, str]]:
 def _advise_on_owners(move: Move, guests: list[str]) -> None:
     if move.config.get("commands.ownerAllowFrom"):
         return
-    listed = {
-        f"{channel}:{id}": None
-        for channel, account in accounts(move.config)
-        for id in single_senders(account.get("allowFrom", ()))
-    }
+    listed = move.listed_senders()
     if len(listed) > 1:
         state = f"All {len(listed)} senders in your channels' allowFrom count as the owner here"
     elif guests and not listed:
@@ -70,5 +66,5 @@ def _advise_on_owners(move: Move, guests: list[str]) -> None:
         return
     move.report.note(
         f"{state}. Name yourself, as in: "
-        f"openclaw config set commands.ownerAllowFrom '[\"{next(iter(listed or guests))}\"]'"
+        f"openclaw config set commands.ownerAllowFrom '[\"{(listed or guests)[0]}\"]'"
     )

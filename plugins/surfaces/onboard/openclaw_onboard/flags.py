@@ -65,16 +65,23 @@ def options(command: F) -> F:
         ),
         click.option("--workspace", type=click.Path(file_okay=False), help="The agent's folder."),
         click.option("--skip-bootstrap", **switch, help="Make no starter files in it."),
-        click.option("--gateway-port", type=click.IntRange(1, 65535), metavar="PORT"),
+        click.option(
+            "--gateway-port",
+            type=click.IntRange(1, 65535),
+            metavar="PORT",
+            help="By default 18789.",
+        ),
         click.option("--gateway-bind", metavar="BIND", help="loopback, lan, tailnet or auto."),
-        click.option("--gateway-auth", type=click.Choice(["token", "password"])),
+        click.option(
+            "--gateway-auth", type=click.Choice(["token", "password"]), help="The secret's kind."
+        ),
         click.option("--gateway-token", metavar="SECRET", help="By default one is made."),
         click.option("--gateway-token-ref-env", metavar="NAME", help="A variable that holds it."),
-        click.option("--gateway-password", metavar="SECRET"),
+        click.option("--gateway-password", metavar="SECRET", help="In place of a token."),
         click.option("--mode", type=click.Choice(["local", "remote"]), help="remote: a client."),
         click.option("--remote-url", metavar="URL", help="The gateway that a client uses."),
-        click.option("--remote-token", metavar="SECRET"),
-        click.option("--remote-password", metavar="SECRET"),
+        click.option("--remote-token", metavar="SECRET", help="That gateway's token."),
+        click.option("--remote-password", metavar="SECRET", help="Or its password."),
         click.option(
             "--install-daemon/--no-install-daemon", default=None, help="Install the service."
         ),

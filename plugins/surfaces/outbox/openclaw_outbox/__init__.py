@@ -28,13 +28,7 @@ async def lifespan(host: Host) -> AsyncIterator[list[Service]]:
 
 async def _list(host: Host, call: RpcCall) -> dict[str, Any]:
     found = await letters(host)
-    parts = [
-        one
-        | {key: host.config.redact(one[key]) for key in ("text", "error")}
-        | {"createdAt": round(1000 * one["createdAt"])}
-        for one in found[: int(call.params.get("limit", LISTED))]
-    ]
-    return {"parts": parts, "total": len(found)}
+    return {"parts": found[: int(call.params.get("limit", LISTED))], "total": len(found)}
 
 
 async def _settle(host: Host, action: str, call: RpcCall) -> dict[str, Any]:

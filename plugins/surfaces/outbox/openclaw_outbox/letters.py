@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from openclaw import Host, OpenClawError
+from openclaw.kit.times import milliseconds
 
 STATES: tuple[Literal["dead", "unsent"], ...] = ("dead", "unsent")
 EXCERPT_CHARS, SHORTEST_PREFIX = 50, 6
@@ -22,11 +23,11 @@ async def letters(host: Host) -> list[dict[str, Any]]:
                     "state": state,
                     "to": f"{part.chat.channel}:{part.chat.id}",
                     "account": part.chat.account,
-                    "createdAt": part.created_at,
+                    "createdAt": milliseconds(part.created_at),
                     "attempts": part.attempts,
-                    "error": error,
+                    "error": host.config.redact(error),
                     "excerpt": line + "…" * (len(shown) > EXCERPT_CHARS),
-                    "text": text,
+                    "text": shown,
                 }
             )
     return found

@@ -36,10 +36,10 @@ async def _answers(endpoint: Endpoint) -> bool:
     return False
 
 
-def stop_by_signal(config: Config) -> bool:
-    """For one that no service runs. False if there is none."""
+def stop_by_signal(config: Config) -> None:
+    """For one that no service runs."""
     if not ((running := local_gateway(config)) and running.pid):
-        return False
+        return
     if not _is_openclaw(running.pid):
         raise OpenClawError(
             f"The gateway of {config.state_dir} runs in a container or on another computer. "
@@ -54,7 +54,6 @@ def stop_by_signal(config: Config) -> bool:
                 f"The gateway has not stopped in {STOP_SECONDS} s. End it: kill -9 {running.pid}"
             )
         time.sleep(POLL_SECONDS)
-    return True
 
 
 def _is_openclaw(pid: int) -> bool:

@@ -1,6 +1,7 @@
 """`trace.list` and `trace.get`."""
 
 from openclaw import Host, OpenClawError
+from openclaw.kit.times import milliseconds
 from openclaw.services import RequestError
 
 from .stages import passes, punctuated
@@ -30,7 +31,7 @@ async def traced(host: Host, name: str) -> Json:
 def _row(one: Json) -> Json:
     chat, sender = one["message"]["chat"], one["message"]["sender"]
     return {key: one[key] for key in ("id", "state", "verdict")} | {
-        "ts": round(1000 * one["at"]),
+        "ts": milliseconds(one["at"]),
         "channel": chat["channel"],
         "chatId": chat["id"],
         "chatType": chat["kind"],

@@ -43,6 +43,8 @@ async def run(
     commands: tuple[str, ...],
 ) -> None:
     """Serve commands and notifications until stopped. With no flags, for the last gateway."""
+    if (tls or context_path) and not (address or port):
+        raise OpenClawError("--tls and --context-path are part of an address. Add --host.")
     served, pairing = _served(commands), Pairing.load(host.config)
     url, invitation = read_setup_code(pair) if pair else (pairing.url, None)
     if address or port:
