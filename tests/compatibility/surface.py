@@ -89,6 +89,7 @@ def of_function(function, *, bound=False):
 def of_class(name, kind):
     ours = [base for base in kind.__mro__ if base.__module__.startswith("openclaw")]
     bases = [base for base in kind.__mro__[1:] if issubclass(base, Exception | Service)]
+    bases = [base for base in bases if not base.__name__.startswith("_")]
     facts = [f"is:{base.__name__}" for base in bases]
     facts += [f"{method}()!" for method in getattr(kind, "__abstractmethods__", ())]
     fields = {}

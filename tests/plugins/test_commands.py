@@ -152,6 +152,8 @@ def test_doctor_reports_each_fault_with_its_remedy(claw, package):
     package("promised", hooks=["ingest", "authorize"])
     package("command", commands={"x": {"run": "ingest"}})
     package("service", offers, hooks=["lifespan"])
+    embeds = offers.replace("Service): ...", "Service): choose = embed = None")
+    package("vectors", embeds.replace("Service", "Embedder"), hooks=["lifespan"])
     package("idle", "1 / 0", kind="channel")
     claw.set("plugins.slots.store", "gone")
     done = claw.cli("plugins", "doctor", "--json", check=False)
@@ -166,7 +168,8 @@ def test_doctor_reports_each_fault_with_its_remedy(claw, package):
         "unlisted": 'error: the code has ingest. Add it to "hooks"',
         "promised": "error: the code has no authorize",
         "command": "error: ingest is no click command",
-        "service": 'error: it offers a Weather. Add that to "services"',
+        "service": 'error: it offers the service Weather. Add that to "services"',
+        "vectors": "error: it offers the service Embedder. Add",
         "idle": "warning.*ZeroDivisionError",
         None: "error.*config unset plugins.slots.store",
     }

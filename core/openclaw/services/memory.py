@@ -112,7 +112,7 @@ class RetrievalModel(Value):
         return f"{self.provider}/{self.id}"
 
 
-class SearchModels(Service, ABC):
+class _RetrievalModels(Service, ABC):
     """What embedders and rerankers have in common. They fail with `OpenClawError`."""
 
     @abstractmethod
@@ -123,7 +123,7 @@ class SearchModels(Service, ABC):
         """The user asked for this model to be ready: only here may it be downloaded."""
 
 
-class Embedder(SearchModels, ABC):
+class Embedder(_RetrievalModels, ABC):
     """Turns text into vectors that lie close together when the meanings do."""
 
     @abstractmethod
@@ -133,7 +133,7 @@ class Embedder(SearchModels, ABC):
         """One vector for each text, of any norm. Some models treat a `query` differently."""
 
 
-class Reranker(SearchModels, ABC):
+class Reranker(_RetrievalModels, ABC):
     """Reads a query beside each of a few texts, slower and surer than comparing vectors."""
 
     @abstractmethod

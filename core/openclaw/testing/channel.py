@@ -116,7 +116,7 @@ class MemoryChannel:
         """
         self._script[account, method] += steps
 
-    async def called(self, method: str, account: str, *arguments: Any) -> None:
+    async def _called(self, method: str, account: str, *arguments: Any) -> None:
         self.calls.append(Call(method, account, arguments))
         steps = self._script[account, method]
         step = steps.pop(0) if steps else None
@@ -132,7 +132,7 @@ class MemoryAdapter(Adapter):
         self._platform, self.capabilities = platform, platform.capabilities
 
     async def _called(self, method: str, *arguments: Any) -> None:
-        await self._platform.called(method, self.account.id, *arguments)
+        await self._platform._called(method, self.account.id, *arguments)
 
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[None]:

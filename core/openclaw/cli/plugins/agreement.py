@@ -58,9 +58,11 @@ def disagreements(found: Found) -> list[str]:
 
 def undeclared_services(found: Found, offered: Sequence[Service]) -> list[str]:
     listed = {*found.manifest.get("services", ())}
-    kinds = ([kind.__name__ for kind in type(service).__mro__] for service in offered)
+    lineages = ([kind.__name__ for kind in type(service).__mro__] for service in offered)
+    kinds = ([names[0], *(n for n in names[1:] if not n.startswith("_"))] for names in lineages)
     return [
-        f'it offers a {names[names.index("Service") - 1]}. Add that to "services" in plugin.json'
+        f"it offers the service {names[names.index('Service') - 1]}. "
+        'Add that to "services" in plugin.json'
         for names in kinds
         if found.has_manifest and not listed & {*names}
     ]
