@@ -151,7 +151,8 @@ def _from_source(location: Path) -> dict[str, Any]:
     except OSError:
         return {"guard": True}  # it may be one
     source = "\n".join(texts)
-    defined = re.findall(r"@[\w.]*?(hookimpl|tool)\b.*?\bdef\s+(\w+)", source, re.DOTALL)
+    defined = re.findall(r"@[\w.]*?(hookimpl|tool)\b.*?(?:\bdef\s+(\w+)|\Z)", source, re.DOTALL)
+    defined = [(mark, name) for mark, name in defined if name]
     summary = re.match(r"(?:\s*#.*\n)*\s*(?:\"\"\"|''')\s*(.*?)(?:\"\"\"|'''|$)", source, re.M)
     return {
         "description": summary[1].strip() if summary else "",

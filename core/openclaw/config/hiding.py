@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 MASK = "[redacted]"
 SECRET_NAME = re.compile(
     r"(api_?keys?|(?<!max)token|secret|passw(or)?d|passphrase|authorization|cookie|_pat"
-    r"|(_|-|access|encrypt|encryption|private|secret|signing)key)(_\w+)?$",
+    r"|(_|-|access|encrypt|encryption|private|secret|signing)key)(_\w|$)",
     re.I,
 )
 URL_PASSWORD = re.compile(r"://[^/@:\s]*:([^/\s]+)@")

@@ -8,7 +8,7 @@ from typing import Any
 from openclaw.errors import ConfigError
 
 Keys = tuple[str, ...]
-_STEP = re.compile(r"""\[(?:"([^"]*)"|'([^']*)'|([^\]]+))\]|(?:^|\.)([^.\[\]]+)""")
+_STEP = re.compile(r"""\[(?:"([^"]*)"|'([^']*)'|([^\[\]]+))\]|(?:^|\.)([^.\[\]]+)""")
 
 
 def split(path: str | Keys) -> Keys:

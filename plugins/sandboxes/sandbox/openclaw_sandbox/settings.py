@@ -85,7 +85,7 @@ class Settings:
         return [self._bind(bind) for found in self._layers("docker.binds") for bind in found or ()]
 
     def _bind(self, bind: str) -> Mount:
-        parts = re.fullmatch(r"([^:\0]+):/+([^:\0]+)(?::(ro|rw))?", bind)
+        parts = re.fullmatch(r"([^:\0]+):/++([^:\0]+)(?::(ro|rw))?", bind)
         if not parts or ".." in Path(parts[2]).parts:
             raise OpenClawError(
                 f'sandbox.docker.binds has "{bind}". Write it as "/here:/inside:ro", or with rw.'

@@ -94,7 +94,7 @@ def _url(config: Config) -> str:
         raise ConfigError(
             "Write diagnostics.otel.endpoint as a URL, such as http://localhost:4318."
         ) from None
-    path = re.sub(r"(/v1/(traces|metrics|logs))?/*$", "", parts.path, count=1) + "/v1/traces"
+    path = re.sub(r"/v1/(traces|metrics|logs)$", "", parts.path.rstrip("/")) + "/v1/traces"
     return (parts if exact else parts._replace(path=path)).geturl()
 
 

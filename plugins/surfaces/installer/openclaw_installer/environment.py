@@ -108,7 +108,7 @@ class Environment:
                 source, editable, "--dry-run", *([] if self._uv else ["--report", "plan.json"])
             )
         except _ToolFailed as error:
-            self._refuse_reserved(re.findall(r"([\w-]+)<0\b(?!\.\d)", error.gist))
+            self._refuse_reserved(re.findall(r"(?<![\w-])([\w-]+)<0\b(?!\.\d)", error.gist))
             named = {canonicalize_name(word) for word in re.findall(r"\w[\w.-]*", error.gist)}
             rivals = [
                 f"{who} needs {need.name}{need.specifier}"
@@ -245,9 +245,9 @@ def _gist(output: str) -> str:
     """The telling part of what pip or uv printed."""
     for pattern in (
         r"The conflict is caused by:\n(.+?)\n\s*\n",
-        r".*^\s*([\w.]+(?:Error|Exception): [^\n]+)",
-        r"^\s*(fatal: [^\n]+)",
-        r"^\s*(?:ERROR:|error:|×) (.+)",
+        r"\A.*^[ \t]*([\w.]+(?:Error|Exception): [^\n]+)",
+        r"^[ \t]*(fatal: [^\n]+)",
+        r"^[ \t]*(?:ERROR:|error:|×) (.+)",
     ):
         if found := re.search(pattern, output, re.M | re.S):
             output = found[1]

@@ -59,7 +59,7 @@ class Launchd(Manager):
             )
 
     def pid(self) -> int | None:
-        found = re.search(r"^\s*pid = (\d+)$", _facts(self._target) or "", re.M)
+        found = re.search(r"^[ \t]*pid = (\d+)$", _facts(self._target) or "", re.M)
         return int(found[1]) if found else None
 
     def original_is_on(self) -> bool:
