@@ -13,7 +13,7 @@ class Prose:
     """Reads a text from left to right."""
 
     def __init__(self, text: str, token: re.Pattern[str]) -> None:
-        self._text = text
+        self._text, self._token = text, token
         self._stops = re.compile(rf"{token.pattern}|(?P<stop>\n|\\[`\\]|`+)", token.flags)
         self._line_end = -1
         self._last_run: dict[int, int] = {}
@@ -21,6 +21,8 @@ class Prose:
 
     def find(self, at: int, *, starts_line: bool) -> re.Match[str] | None:
         """The next token. `starts_line` says that nothing before `at` is shown on its line."""
+        if not self._token.search(self._text, at):  # the usual case, asked for each streamed piece
+            return None
         while True:
             if starts_line and (fence := FENCE.match(self._text, at)):
                 at = self._fence_end(fence)
