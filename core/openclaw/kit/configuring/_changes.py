@@ -53,7 +53,8 @@ def effects(host: Host, before: Config, after: Config) -> dict[str, Any]:
     old, new = (dict(leaves(config._modern.data)) for config in (before, after))
     differing = [at for at in old | new if at and repr(old.get(at)) != repr(new.get(at))]
     # An object that has only gained or lost its keys is not a change of its own.
-    changed = [at for at in differing if not any(o != at == o[: len(at)] for o in differing)]
+    parents = {at[:end] for at in differing for end in range(len(at))}
+    changed = [at for at in differing if at not in parents]
     follows = host.config.get("gateway.reload.mode") != "off"
     other_plugins = _lineup(after) != _lineup(host._opened_with)
     reopens = follows and (other_plugins or not _ADDRESS.isdisjoint(changed))
