@@ -1,4 +1,4 @@
-"""A turn and a deletion read no large table from end to end."""
+"""A turn and a deletion read no large table from end to end, and a claim no long line."""
 
 import re
 
@@ -20,6 +20,13 @@ INSERT INTO parts (id, channel, chat_key, session_key, state, created_at)
 INSERT INTO events (at, kind, message_key, session_key, data)
     SELECT 0, 'turn.finished', n, n, '{}' FROM past;
 ANALYZE
+"""
+LINE = """
+INSERT INTO jobs (id, message_key, agent, session_key, immediate, created_at, due_at, worker)
+    SELECT n, n, 'main', 'flooded', false, 0, 0, '' FROM generate_series(1, 5000) n;
+"""
+JOBS_READ = """
+SELECT seq_tup_read + idx_tup_fetch AS jobs FROM pg_stat_xact_user_tables WHERE relname = 'jobs'
 """
 
 
@@ -48,3 +55,27 @@ async def test_every_plan_uses_an_index(claw, postgres, database, monkeypatch):
     assert any("events_by_session" in line for line in plans)
     large = "Seq Scan on (messages|jobs|sessions|entries|parts|events)"
     assert not [line for line in plans if re.search(large, line)]
+
+
+@pytest.mark.parametrize("then", ["", "ANALYZE"], ids=["sudden", "known to the planner"])
+async def test_a_long_line_costs_a_claim_nothing(then, claw, postgres, database, monkeypatch):
+    async with Backend(claw, "postgres").open() as store:
+        from openclaw_postgres.transaction import Transaction
+
+        await make.job(store, "first", "flooded")
+        await store.claim(1, ())
+        postgres.query(LINE + then, database)
+        await make.job(store, "other", "quiet", "bob")
+        read, rows = [], Transaction.rows
+
+        def counted(db, sql, /, **values):
+            before = rows(db, JOBS_READ)[0]["jobs"]
+            found = rows(db, sql, **values)
+            read.append(rows(db, JOBS_READ)[0]["jobs"] - before if "jobs" in sql else 0)
+            return found
+
+        monkeypatch.setattr(Transaction, "rows", counted)
+        assert not await store.claim(0, ["first"])
+        assert sum(read) == 0
+        assert [lease.job.id for lease in await store.claim(1, ["first"])] == ["other"]
+    assert 0 < sum(read) < 50

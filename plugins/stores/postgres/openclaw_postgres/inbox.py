@@ -14,23 +14,29 @@ from .outbox import Outbox
 from .server import Row
 from .transaction import Transaction
 
+HEAD = "seq, id, session_key, immediate, due_at, worker, voice"
+LINE = "hashtextextended(session_key, 0)"
+QUEUED = f"SELECT {HEAD}, {LINE} AS line FROM open_jobs WHERE NOT immediate"
+# `firsts` hops along the index from one session to the next, however long their lines are.
 # A parked command steps aside, or it would hold up the /approve that it waits for.
-CLAIMABLE = """
-WITH open AS (
-    SELECT seq, id, session_key, immediate, due_at, worker, voice,
-        immediate AND state = 'parked' AS aside
-    FROM open_jobs WHERE immediate OR %(has_room)s OR NOT %(everything)s
-), heads AS (
-    SELECT * FROM open WHERE aside AND due_at <= %(now)s
-        OR seq IN (SELECT min(seq) FROM open WHERE NOT aside GROUP BY session_key, immediate)
+CLAIMABLE = f"""
+WITH RECURSIVE firsts AS (
+    ({QUEUED} AND %(has_room)s ORDER BY line, seq LIMIT 1)
+    UNION ALL SELECT next.* FROM firsts,
+        LATERAL ({QUEUED} AND {LINE} > firsts.line ORDER BY line, seq LIMIT 1) next
+), open_commands AS (
+    SELECT {HEAD}, state = 'parked' AS aside FROM open_jobs WHERE immediate
+), commands AS (
+    SELECT {HEAD} FROM open_commands WHERE aside AND due_at <= %(now)s
+        OR seq IN (SELECT min(seq) FROM open_commands WHERE NOT aside GROUP BY session_key)
 )
-SELECT seq, id, session_key, immediate, due_at, voice FROM heads head
+SELECT {HEAD} FROM (TABLE commands UNION ALL SELECT {HEAD} FROM firsts) head
 WHERE due_at <= %(now)s AND id <> ALL(%(busy)s::text[])
     AND (immediate OR NOT EXISTS (
-        SELECT FROM heads WHERE immediate AND session_key = head.session_key AND seq < head.seq
+        SELECT FROM commands WHERE session_key = head.session_key AND seq < head.seq
     ))
     AND (worker = %(me)s OR worker NOT IN (TABLE living) AND (
-        %(everything)s OR session_key IN (SELECT session_key FROM open WHERE worker = %(me)s)
+        %(everything)s OR session_key IN (SELECT session_key FROM open_jobs WHERE worker = %(me)s)
     ))
 ORDER BY due_at, seq
 """
