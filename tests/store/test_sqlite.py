@@ -15,7 +15,10 @@ from openclaw.testing import until
 from openclaw.testing.conformance.store import Backend, StoreSuite, make
 
 FORMAT_1 = Path(__file__).with_name("format-1.sql")
-"""Never change it: stores like this one are on people's disks."""
+"""What a crash leaves, which tests/compatibility/states lack: a tool begun, a part half sent.
+
+It also has a summary. Never change it: stores like this one are on people's disks.
+"""
 FORMAT_1_WRITTEN_AT = 1_800_000_000
 
 
