@@ -41,6 +41,12 @@ def test_what_is_read_can_be_stored_and_sent(scraps, quote):
     assert json.loads(json.dumps(value, ensure_ascii=False, allow_nan=False).encode()) == value
 
 
+@pytest.fixture
+def chance():
+    """Like Hypothesis: the same on every run, and new on a long one."""
+    return random.Random(1 if settings().derandomize else None)
+
+
 def invented(chance, schema):
     """Mostly of the type that the schema wants, so that it gets as far as the handler."""
     kind = schema.get("type", "object" if "properties" in schema else None)
@@ -62,8 +68,8 @@ def invented(chance, schema):
 
 
 @pytest.mark.slow
-async def test_odd_parameters_are_answered_or_refused(serve):
-    chance, bugs = random.Random(1), {}
+async def test_odd_parameters_are_answered_or_refused(serve, chance):
+    bugs = {}
     async with serve() as served, served.wire() as wire:
         await wire.log_in()
         await served.running.ask("hello")
@@ -81,8 +87,7 @@ async def test_odd_parameters_are_answered_or_refused(serve):
     assert bugs == {}
 
 
-async def test_odd_greetings_and_frames_are_refused(serve, secret):
-    chance = random.Random(1)
+async def test_odd_greetings_and_frames_are_refused(serve, secret, chance):
     client = {"id": "test", "version": "1", "platform": "linux", "mode": "operator"}
     device = {"id": "a", "publicKey": "a", "signature": "a", "signedAt": 0, "nonce": "a"}
     async with serve() as served:
