@@ -8,6 +8,8 @@ import trio
 from openclaw import Delta, Entry, ModelError, ModelResponse, Text, hookimpl
 from openclaw.testing import Answer, calls
 
+from .pressing import press
+
 expect = pytest.importorskip("playwright.sync_api").expect
 PIXEL = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7"
 HOSTILE = """\
@@ -48,10 +50,6 @@ class Halting:
 def say(page, text):
     page.get_by_role("textbox", name="Message").fill(text)
     page.keyboard.press("Enter")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def shows(page, *texts):

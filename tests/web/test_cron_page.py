@@ -4,6 +4,8 @@ import pytest
 
 from openclaw import ModelError
 
+from .pressing import press
+
 expect = pytest.importorskip("playwright.sync_api").expect
 MARKUP = "<img src=x onerror=alert(1)>"
 IN_WORDS = {
@@ -15,10 +17,6 @@ IN_WORDS = {
     "*/7 * * * *": "*/7 * * * *",
     "0 9 1 * 1": "0 9 1 * 1",
 }
-
-
-def press(place, name):
-    place.get_by_role("button", name=name, exact=True).click()
 
 
 def test_a_job_from_its_making_to_its_removal(claw, gateway, visit, accessible):

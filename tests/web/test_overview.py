@@ -10,13 +10,11 @@ from openclaw.services import HealthCheck
 from openclaw.testing import calls
 from openclaw.testing.channel import MemoryChannel
 
+from .pressing import press
+
 expect = pytest.importorskip("playwright.sync_api").expect
 MARKUP = "<img src=x onerror=alert(1)>"
 SECRET = "test-secret-0123456789"
-
-
-def press(place, name):
-    place.get_by_role("button", name=name, exact=True).click()
 
 
 def test_what_waits_is_answered_in_place(claw, gateway, visit, accessible):

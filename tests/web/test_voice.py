@@ -15,6 +15,8 @@ import trio
 from openclaw import Delta, ModelResponse, OpenClawError, Text, hookimpl
 from openclaw.services import SpeechModel, Synthesizer, Transcriber, Voice
 
+from .pressing import press
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 QUESTION, INTERRUPTION = "What is the weather like in London today?", "Stop."
@@ -153,10 +155,6 @@ def record(tape, text):
 def spy_on(page):
     page.add_init_script(SPY)
     page.reload()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def test_a_spoken_conversation(claw, gateway, visit, tape, ears, mouth, accessible):
