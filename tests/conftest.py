@@ -124,8 +124,12 @@ class Isolation:
         folder = Path(os.environ.get(variable) or self._scratch / variable)
         if not (os.environ.get(variable) or (folder / "node_modules").exists()):
             folder.mkdir(exist_ok=True)
-            # Old releases of the original would fetch this one with git.
-            (folder / "package.json").write_text('{"overrides": {"libsignal": "^6.0.0"}}')
+            # Old releases of the original would fetch this with git. Only their WhatsApp needs it.
+            (folder / "empty").mkdir(exist_ok=True)
+            (folder / "empty/package.json").write_text('{"name": "libsignal", "version": "0.0.0"}')
+            emptied = {"dependencies": {"libsignal": "file:empty"}}
+            emptied["overrides"] = {"libsignal": "$libsignal"}
+            (folder / "package.json").write_text(json.dumps(emptied))
             flags = ["--ignore-scripts", "--legacy-peer-deps", "--prefix", folder]
             subprocess.run(["npm", "install", *flags, *packages], check=True)
             if script:

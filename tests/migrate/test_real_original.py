@@ -47,13 +47,17 @@ class Original:
                 [*self._command, "gateway"], env=self._env, stdout=output, stderr=output
             )
 
-        def is_listening():
+        def answers():
+            """Its port opens well before it does."""
             assert gateway.poll() is None, log.read_text()
             with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", 18789)) == 0
+                if probe.connect_ex(("127.0.0.1", 18789)):
+                    return False
+            asking = [*self._command, "gateway", "call", "health"]
+            return subprocess.run(asking, env=self._env, capture_output=True).returncode == 0
 
         try:
-            trio.run(until, is_listening, 300)
+            trio.run(until, answers, 300)
             yield
         finally:
             gateway.terminate()
