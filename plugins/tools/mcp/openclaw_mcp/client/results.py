@@ -22,9 +22,10 @@ MOST_IMAGES = 10
 
 async def result_of(host: Host, answer: types.CallToolResult) -> ToolResult:
     blocks: list[Block] = []
+    shown = 0
     for content in answer.content:
-        room = sum(isinstance(block, Image) for block in blocks) < MOST_IMAGES
-        blocks += await _blocks(host, content, room)
+        blocks += (new := await _blocks(host, content, shown < MOST_IMAGES))
+        shown += sum(isinstance(block, Image) for block in new)
     texts = [block.text for block in blocks if isinstance(block, Text)]
     images = tuple(block for block in blocks if isinstance(block, Image))
     structured = answer.structured_content
