@@ -2,6 +2,7 @@
 
 Growth is what the step from 10 to 100 adds, over what the step from 1 to 10 adds: 10 if the cost is
 linear, 100 if it is quadratic. The exit code is 1 if any is above 30. WORD picks rows.
+All of them take about two minutes of one core.
 """
 
 import gc
@@ -24,6 +25,8 @@ from openclaw.testing.channel import MemoryChannel
 SCALES, STEEPEST = (1, 10, 100), 30
 NOISE_SECONDS = 0.01
 """A smaller step says nothing about growth."""
+QUICK_SECONDS, TRIES = 0.5, 3
+"""Of what is that quick, the best try counts, since noise would decide its growth."""
 PIECE, PIECES_A_SECOND = 20, 20
 PROSE = "Pack the tent, then check the forecast for Tuesday. 明天见 🙂 See you at 9:30!\n"
 MARKDOWN = (
@@ -178,13 +181,20 @@ def cost(case, size):
     return meter.seconds
 
 
+def least_cost(case, size):
+    costs = [cost(case, size)]
+    while len(costs) < TRIES and costs[0] < QUICK_SECONDS:
+        costs.append(cost(case, size))
+    return min(costs)
+
+
 def main(word=""):
     print("| Input | Usual size | 1x, ms | 10x, ms | 100x, ms | Growth |\n" + "|---" * 6 + "|")
     steepest = 0
     for name, usual, unit, case in CASES:
         if word in name:
             cost(case, usual)  # imports
-            costs = [cost(case, usual * scale) for scale in SCALES]
+            costs = [least_cost(case, usual * scale) for scale in SCALES]
             growth = (costs[2] - costs[1]) / max(costs[1] - costs[0], NOISE_SECONDS)
             steepest = max(steepest, growth)
             cells = " | ".join(f"{1000 * seconds:,.0f}" for seconds in costs)
