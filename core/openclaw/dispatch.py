@@ -1,5 +1,6 @@
 """pluggy registers, validates and orders the implementations; this awaits them."""
 
+import dis
 import inspect
 import json
 import logging
@@ -8,6 +9,7 @@ import re
 import shlex
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
 from types import ModuleType
@@ -16,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 import trio
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from openclaw.errors import LeaseLost, OpenClawError, StoreFull, describe, sole
 from openclaw.hookspecs import SPECS, Hooks, Spec
@@ -45,6 +48,7 @@ log = logging.getLogger("openclaw")
 TRACE: ContextVar[list[Json] | None] = ContextVar("trace", default=None)
 """Collects who decided what for the message in hand."""
 TRACE_LIMIT = 1000
+QUICK_SECONDS = 0.005
 _DISK_FULL = re.compile(r"No space left on device|[Dd]is[ck] quota exceeded|disk is full")
 GIST = ("reason", "session_key", "command", "stop_reason", "message_id")
 STORED = (Message, Route, ModelResponse, Ask, ToolResult, Reply)
@@ -71,7 +75,46 @@ class Implementation:
         self.plugin = impl.plugin_name.rpartition("/")[0]  # its objects are `<id>/<n>`
         self.function: Callable[..., Any] = impl.function
         self.takes = {*impl.argnames, *impl.kwargnames}
+        self.wraps = "call_next" in self.takes
         self.is_async = inspect.iscoroutinefunction(impl.function)
+        self.may_wait = not self.is_async or _has_an_await(impl.function)
+        self.may_pass_untraced = False
+        """Whether it is left out of the trace when it adds nothing and is quick."""
+
+
+def _has_an_await(function: Callable[..., Any]) -> bool:
+    code = getattr(function, "__code__", None)
+    if not (code and code.co_flags & inspect.CO_COROUTINE):
+        return True
+    return dis.opmap["YIELD_VALUE"] in code.co_code[::2]
+
+
+class _Rest:
+    """The implementations after a wrapper. `call` is its `call_next`."""
+
+    UNCALLED, CUT_SHORT = object(), object()
+    scope: trio.CancelScope
+
+    def __init__(self, run: Callable[[Json], Awaitable[Any]], arguments: Json) -> None:
+        self._run, self._arguments = run, arguments
+        self.seconds = 0.0
+        self.ending: Any = self.UNCALLED
+        """The result or the error of the last call."""
+
+    async def call(self, **changed: Any) -> Any:
+        if unknown := changed.keys() - (self._arguments.keys() - {"call"}):
+            raise TypeError(f"call_next cannot change {', '.join(sorted(unknown))}")
+        left, since = self.scope.relative_deadline, time.perf_counter()
+        self.scope.deadline, self.ending = math.inf, self.CUT_SHORT
+        try:
+            self.ending = result = await self._run(self._arguments | changed)
+            return result
+        except OpenClawError as error:
+            self.ending = error
+            raise
+        finally:
+            self.scope.deadline = trio.current_time() + left
+            self.seconds += time.perf_counter() - since
 
 
 class _Manager(pluggy.PluginManager):
@@ -106,7 +149,13 @@ class Dispatcher:
         lineups = self.manager.lineups
         if hook not in lineups:
             found = map(Implementation, reversed(getattr(self.manager.hook, hook).get_hookimpls()))
-            lineups[hook] = sorted(found, key=lambda impl: "call_next" not in impl.takes)
+            lineups[hook] = sorted(found, key=lambda impl: not impl.wraps)
+            if hook in SPECS and SPECS[hook].rule in ("first", "collect"):
+                # Dozens of ours pass by each turn. An author wants to see that theirs ran.
+                for impl in lineups[hook]:
+                    impl.may_pass_untraced = (
+                        self._host._plugins.found[impl.plugin].origin == "bundled"
+                    )
         return lineups[hook]
 
     async def call(self, hook: str, *, deadline: float | None = None, **arguments: Any) -> Any:
@@ -157,33 +206,26 @@ class Dispatcher:
     async def _first(
         self, hook: str, impls: Sequence[Implementation], arguments: Json, deadline: float | None
     ) -> Any:
-        passed_on: list[Any] = []
-
-        async def call_next(at: int, changed: Json) -> Any:
-            if unknown := changed.keys() - (arguments.keys() - {"call"}):
-                raise TypeError(f"call_next cannot change {', '.join(sorted(unknown))}")
-            passed_on[:] = [HookFailure(impls[at].plugin, hook, "it cut call_next short")]
+        for at, impl in enumerate(impls, 1):
+            if not impl.wraps:
+                if (result := await self.invoke(hook, impl, arguments, deadline)) is not None:
+                    return result
+                continue
+            rest = _Rest(partial(self._first, hook, impls[at:], deadline=deadline), arguments)
             try:
-                result = await self._first(hook, impls[at + 1 :], arguments | changed, deadline)
-            except OpenClawError as error:
-                passed_on[:] = [error]
-                raise
-            passed_on[:] = [result]
-            return result
-
-        for at, impl in enumerate(impls):
-            try:
-                result = await self.invoke(hook, impl, arguments, deadline, partial(call_next, at))
+                result = await self.invoke(hook, impl, arguments, deadline, rest)
             except HookFailure as error:
-                if not (passed_on and isinstance(result := passed_on[0], Receipt)):
+                if not isinstance(result := rest.ending, Receipt):
                     raise
                 log.warning("%s", error)  # the part has gone out, and a retry would repeat it
             if result is not None:
                 return result
-            if passed_on:  # the rest have run, however that ended, and must not run twice
-                if isinstance(passed_on[0], OpenClawError):
-                    raise passed_on[0]
-                return passed_on[0]
+            if rest.ending is _Rest.CUT_SHORT:
+                raise HookFailure(impl.plugin, hook, "it cut call_next short")
+            if isinstance(rest.ending, OpenClawError):
+                raise rest.ending
+            if rest.ending is not _Rest.UNCALLED:  # they must not run twice
+                return rest.ending
         return None
 
     async def invoke(
@@ -192,35 +234,30 @@ class Dispatcher:
         impl: Implementation,
         arguments: Json,
         deadline: float | None = None,
-        rest: Callable[[Json], Awaitable[Any]] | None = None,
+        rest: _Rest | None = None,
     ) -> Any:
         """Run one implementation under its deadline. Every failure is an `OpenClawError`."""
-        spec, began, inner = SPECS[hook], time.perf_counter(), 0.0
-        seconds, redact = deadline or spec.deadline, self._host.config.redact
-        scope, checked = trio.CancelScope(relative_deadline=seconds), None
-
-        async def call_next(**changed: Any) -> Any:
-            nonlocal inner, checked
-            assert rest
-            left, since = scope.relative_deadline, time.perf_counter()
-            scope.deadline = math.inf
-            try:
-                checked = await rest(changed)
-                return checked
-            finally:
-                scope.deadline = trio.current_time() + left
-                inner += time.perf_counter() - since
-
-        offered = arguments | {"host": self._host, "call_next": call_next}
-        wanted = {name: offered[name] for name in impl.takes if name in offered}
+        spec, began = SPECS[hook], time.perf_counter()
+        seconds = deadline or spec.deadline
+        wanted = {name: arguments[name] for name in impl.takes if name in arguments}
+        if "host" in impl.takes:
+            wanted["host"] = self._host
         if "call" in wanted:  # its dict is not frozen
             wanted["call"] = arguments["call"].model_copy(deep=True)
         said: object = None
         try:
-            with scope:
+            if not (impl.may_wait or rest):  # nothing could cancel it, and a scope is costly
+                made = await impl.function(**wanted)
+                said = made if made is None else _checked(spec, made)
+                return said
+            with trio.CancelScope(relative_deadline=seconds) as scope:
+                if rest:
+                    wanted["call_next"], rest.scope = rest.call, scope
                 function = impl.function
                 made = await (function(**wanted) if impl.is_async else in_thread(function, wanted))
-                said = made if made is None or made is checked else _checked(spec, made)
+                if rest and made is rest.ending and isinstance(made, Value | tuple):
+                    return made  # it was checked and traced where it came from
+                said = made if made is None else _checked(spec, made)
                 # A guard that swallows its cancellation has not abstained.
                 if said is not None or not scope.cancel_called:
                     return said
@@ -230,13 +267,19 @@ class Dispatcher:
             if isinstance(cause, OpenClawError):
                 raise cause from cause.__cause__
             log.debug("%s failed in %s", impl.plugin, hook, exc_info=True)
-            raise HookFailure(impl.plugin, hook, redact(describe(cause))) from cause
+            told = self._host.config.redact(describe(cause))
+            raise HookFailure(impl.plugin, hook, told) from cause
         finally:
-            trace = TRACE.get()
-            if trace is not None and len(trace) < TRACE_LIMIT:
-                spent = round(1000 * (time.perf_counter() - began - inner), 2)
-                span = {"hook": hook, "plugin": impl.plugin, "ms": spent}
-                trace.append(span if said is None else span | {"said": redact(_gist(said))[:500]})
+            spent = time.perf_counter() - began - (rest.seconds if rest else 0)
+            if said is not None or spent > QUICK_SECONDS or not impl.may_pass_untraced:
+                self._trace(hook, impl.plugin, spent, said)
+
+    def _trace(self, hook: str, plugin: str, seconds: float, said: object) -> None:
+        trace = TRACE.get()
+        if trace is not None and len(trace) < TRACE_LIMIT:
+            trace.append(span := {"hook": hook, "plugin": plugin, "ms": round(1000 * seconds, 2)})
+            if said is not None:
+                span["said"] = self._host.config._secrets.redact(_gist(said))[:500]
 
 
 def _checked(spec: Spec, result: Any) -> Any:
@@ -255,11 +298,17 @@ def _checked(spec: Spec, result: Any) -> Any:
 def _require_storable(value: Value) -> None:
     """`model_copy` checks nothing, and one job that cannot be read back would jam the queue."""
     plain = value.model_dump(mode="json", warnings=False)
-    text = json.dumps(plain, ensure_ascii=False, allow_nan=False)
     try:
-        type(value).model_validate_json(text.encode(errors="replace"))
+        type(value).model_validate_json(_strict_json(plain))
     except ValidationError as error:
         raise TypeError(f"its {type(value).__name__} is not valid: {faults(error)}") from error
+
+
+def _strict_json(plain: Json) -> bytes:
+    with suppress(ValueError):  # half an emoji
+        if b"NaN" not in (text := to_json(plain)) and b"Infinity" not in text:
+            return text
+    return json.dumps(plain, ensure_ascii=False, allow_nan=False).encode(errors="replace")
 
 
 def faults(error: ValidationError) -> str:
@@ -268,6 +317,8 @@ def faults(error: ValidationError) -> str:
 
 def _gist(said: object) -> str:
     """A few words for the trace, and none of the conversation."""
+    if type(said) is Context:
+        return "Context"
     if isinstance(said, BaseException):
         return f"failed: {describe(said)}"
     if isinstance(said, tuple):

@@ -39,6 +39,7 @@ from openclaw.values import (
     Part,
     Progress,
     Reply,
+    Tool,
     ToolCall,
     ToolResult,
     Turn,
@@ -81,6 +82,7 @@ class Host:
         self._opened_with = config
         self._workers = Workers(self)
         self._started = trio.Event()
+        self._signed_tools: dict[tuple[str, str], tuple[Tool, Tool]] = {}
         self._watchers: list[Callable[[Progress], None]] = []
 
     @classmethod
@@ -163,7 +165,7 @@ class Host:
 
     def implementations(self, hook: str) -> list[tuple[str, bool]]:
         """In call order: each plugin's id, and whether it is a wrapper."""
-        return [(i.plugin, "call_next" in i.takes) for i in self._hooks.implementations(hook)]
+        return [(i.plugin, i.wraps) for i in self._hooks.implementations(hook)]
 
     async def started(self) -> None:
         """Wait until every plugin has offered its services. Await it in a task, not in setup."""

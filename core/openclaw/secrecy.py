@@ -17,7 +17,8 @@ def redacted(config: Config, value: V, *fields: str) -> V:
 
 
 def message(config: Config, said: Message) -> Message:
-    said = said.model_copy(update={"options": redacted(config, said.options, "instructions")})
+    if said.options.instructions:
+        said = said.model_copy(update={"options": redacted(config, said.options, "instructions")})
     return redacted(config, said, "text", "quoted", "untrusted", "quoted_untrusted", "metadata")
 
 
@@ -40,4 +41,8 @@ def _block(config: Config, block: Block) -> Block:
 
 
 def _changed(redact: Callable[[Any], Any], value: V, *fields: str) -> V:
-    return value.model_copy(update={name: redact(getattr(value, name)) for name in fields})
+    changes = {}
+    for name in fields:
+        if (old := getattr(value, name)) and (new := redact(old)) != old:
+            changes[name] = new
+    return value.model_copy(update=changes) if changes else value

@@ -30,6 +30,7 @@ OUTCOME_UNKNOWN = (
 )
 NOBODY_TO_ASK = "it needs the owner's approval, and there is no way to ask them"
 MAX_RESULT_CHARS = 400_000
+TOOLS_REMEMBERED = 2000
 
 
 class Parked(BaseException):
@@ -37,6 +38,17 @@ class Parked(BaseException):
 
     def __init__(self, record: CallRecord) -> None:
         self.record = record
+
+
+def _signed(tool: Tool, plugin: str, known: dict[tuple[str, str], tuple[Tool, Tool]]) -> Tool:
+    """The same copy each turn, so that plugins can cheaply tell that nothing has changed."""
+    given, signed = known.get((plugin, tool.name), (None, tool))
+    if given is not tool and given != tool:
+        signed = tool.model_copy(update={"plugin": plugin})
+        if len(known) >= TOOLS_REMEMBERED:
+            known.clear()
+        known[plugin, tool.name] = tool, signed
+    return signed
 
 
 class Toolbox:
@@ -53,7 +65,7 @@ class Toolbox:
         for plugin, context in contexts:
             for tool in context.tools:
                 if tool.name not in self._tools:
-                    self._tools[tool.name] = tool.model_copy(update={"plugin": plugin})
+                    self._tools[tool.name] = _signed(tool, plugin, self._run.host._signed_tools)
         for plugin, context in contexts:
             for rule in context.filters:
                 for name in (name for name, tool in self._tools.items() if not rule.permits(tool)):

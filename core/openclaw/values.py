@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -258,11 +259,11 @@ class _Content(Value):
 
     @property
     def text(self) -> str:
-        return "\n\n".join(block.text for block in self.content if isinstance(block, Text))
+        return "\n\n".join([block.text for block in self.content if block.type == "text"])
 
     @property
     def calls(self) -> tuple[ToolCall, ...]:
-        return tuple(block for block in self.content if isinstance(block, ToolCall))
+        return tuple([block for block in self.content if block.type == "tool_call"])
 
 
 class Entry(_Content):
@@ -355,12 +356,17 @@ class ToolFilter(Value):
     deny: tuple[str, ...] = ()
 
     def permits(self, tool: Tool) -> bool:
-        names = [tool.name, *tool.aliases, *([f"group:{tool.group}"] if tool.group else [])]
+        return _permits(tuple(self.allow), tuple(self.deny), tool.group, tool.name, *tool.aliases)
 
-        def matches(patterns: tuple[str, ...]) -> bool:
-            return any(fnmatchcase(n.lower(), p.lower()) for n in names for p in patterns)
 
-        return matches(self.allow) and not matches(self.deny)
+@lru_cache(1024)
+def _permits(allow: tuple[str, ...], deny: tuple[str, ...], group: str | None, *names: str) -> bool:
+    names += (f"group:{group}",) if group else ()
+
+    def matches(patterns: tuple[str, ...]) -> bool:
+        return any(fnmatchcase(n.lower(), p.lower()) for n in names for p in patterns)
+
+    return matches(allow) and not matches(deny)
 
 
 class Context(Value):

@@ -61,7 +61,7 @@ class Workers:
     def __init__(self, host: "Host") -> None:
         self.host = host
         self.jobs, self.parts, self.committed, self._ended = Signal(), Signal(), Signal(), Signal()
-        self.woken = Signal()
+        self.woken, self._calm = Signal(), Signal()
         self.running: dict[str, TurnRun | None] = {}
         self.in_slots: set[str] = set()
         """The running turns that count towards `maxConcurrent`."""
@@ -78,18 +78,13 @@ class Workers:
         if self.host.serving is not None:
             self.host.spawn(self._repeat, self.jobs, self._start_turns)
             self.host.spawn(self._repeat, self.parts, self._start_sends)
-            self.host.spawn(partial(self._repeat, self.woken, self._look, every=POLL_SECONDS))
+            self.host.spawn(self._repeat, self.woken, self._look, POLL_SECONDS)
             for impl in self.host._hooks.implementations("persist"):
-                step = partial(self._persist_alone, impl)
-                self.host.spawn(partial(self._repeat, self.committed, step, patient=True))
+                self.host.spawn(self._repeat, self._calm, partial(self._persist_alone, impl))
+            self.host.spawn(self._await_lulls, self.committed.event)
 
     async def _repeat(
-        self,
-        signal: Signal,
-        step: Callable[[], Awaitable[None]],
-        *,
-        every: float = math.inf,
-        patient: bool = False,
+        self, signal: Signal, step: Callable[[], Awaitable[None]], every: float = math.inf
     ) -> None:
         failures = 0
         while True:
@@ -103,8 +98,6 @@ class Workers:
                 failures += 1
             with trio.move_on_after(POLL_SECONDS if failures else every):
                 await woken.wait()
-            if patient and woken.is_set():
-                await signal.lull()
 
     async def _look(self) -> None:
         """For what other processes and the clock have brought. No other loop wakes by itself."""
@@ -158,6 +151,8 @@ class Workers:
         try:
             self.running[lease.job.id] = run = TurnRun(self.host, lease)
             if outcome := await run.run():
+                if lease.job.message.options.deliver:
+                    self.parts.fire()
                 for turn_id in (lease.job.id, *run.joined):
                     self._announce(turn_id, outcome)
         except Exception as error:  # the store failed; the job is still there, and is claimed again
@@ -168,7 +163,7 @@ class Workers:
         finally:
             del self.running[lease.job.id]
             self.in_slots.discard(lease.job.id)
-            for signal in (self.parts, self.jobs, self.committed, self._ended):
+            for signal in (self.jobs, self.committed, self._ended):
                 signal.fire()
 
     def held_up(self, turn_id: str, error: OpenClawError) -> None:
@@ -281,6 +276,13 @@ class Workers:
         )
 
     # Events
+
+    async def _await_lulls(self, commit: trio.Event) -> None:
+        while True:
+            await commit.wait()
+            await self.committed.lull()
+            commit = self.committed.event
+            self._calm.fire()
 
     async def _persist_alone(self, impl: Implementation) -> None:
         async with self._persisting[_cursor_name(impl)]:

@@ -22,6 +22,7 @@ __all__ = ["Config", "Problem"]
 T = TypeVar("T")
 _COMMENT_KEY = re.compile(r"//|\$comment|_\w*(comment|note)s?\d*$")
 
+_ABSENT = object()
 _ALWAYS_INHERITED = re.compile(r"PATH|HOME|\w+_PROXY", re.I)
 
 
@@ -56,6 +57,7 @@ class Config:
         self._modern = legacy.Modernised(_without_comments(self.written))
         self._read_environment(self._modern.data)
         self._data: dict[str, Any] = sources.expand(self._modern.data, self.env)
+        self._found = lru_cache(1024)(self._find)
         self._secrets = Secrets()
         self._secrets.add(self._secrets_in_sight())
         self._resolved: dict[str, str] = {}
@@ -93,11 +95,14 @@ class Config:
 
     def get(self, path: str | Keys, default: Any = None) -> Any:
         """The value at `a.b.c`, else the default in its schema, else `default`."""
+        value = self._found(path)
+        return copied(default if value is _ABSENT else value)
+
+    def _find(self, path: str | Keys) -> Any:
         keys = split(path)
-        value = lookup(self._data, keys)
-        if value is None:
-            value = next((one["default"] for one in self._about(keys) if "default" in one), default)
-        return copied(value)
+        if (value := lookup(self._data, keys)) is not None:
+            return value
+        return next((one["default"] for one in self._about(keys) if "default" in one), _ABSENT)
 
     def for_agent(self, agent: str, path: str | Keys, default: Any = None) -> Any:
         """The agent's own value, else the one under `agents.defaults`."""

@@ -60,17 +60,20 @@ class Secrets:
 
     def redact_within(self, data: Any, mask: str = MASK) -> Any:
         """Each string of JSON-like data, keys too."""
+        if isinstance(data, str):
+            return self.redact(data, mask)
         if isinstance(data, dict):
             within = partial(self.redact_within, mask=mask)
             return {within(key): within(item) for key, item in data.items()}
         if type(data) in (list, tuple):
             return type(data)(self.redact_within(item, mask) for item in data)
-        return self.redact(data, mask) if isinstance(data, str) else data
+        return data
 
     def settled(self, text: str, least: int) -> str:
         """Redacted, less an end of `least` or more characters that may grow into a secret."""
         text = self.redact(text)
         spellings = {s for one in self._longest_first for s in (one, _percent_encoded(one))}
+        spellings = {s for s in spellings if s[:least] in text[-len(s) :]}
         begun = (n for s in spellings for n in range(least, len(s)) if text.endswith(s[:n]))
         return text[: len(text) - max(begun, default=0)]
 

@@ -41,10 +41,12 @@ def last_name(keys: Keys) -> str:
 def lookup(node: Any, keys: Keys) -> Any:
     """None if it is not there."""
     for key in keys:
-        if isinstance(node, list) and key.isdecimal() and int(key) < len(node):
+        if isinstance(node, dict):
+            node = node.get(key)
+        elif isinstance(node, list) and key.isdecimal() and int(key) < len(node):
             node = node[int(key)]
         else:
-            node = node.get(key) if isinstance(node, dict) else None
+            return None
     return node
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from openclaw import Entry, Image, ModelRequest, Text, ToolCall
 from openclaw.kit.tokens import IMAGE_TOKENS, estimate_tokens
+from openclaw import Entry, Image, ModelRequest, Text, Tool, ToolCall
 
 FRAMING = 4
 GAP = "\n[…]\n"
@@ -25,10 +25,25 @@ def of_history(history: Iterable[Entry]) -> int:
     return sum(map(of_entry, history))
 
 
+class _ToolCounter:
+    """Most requests offer the same tools as the last."""
+
+    def __init__(self) -> None:
+        self._last: tuple[tuple[Tool, ...], int] = (), 0
+
+    def __call__(self, tools: tuple[Tool, ...]) -> int:
+        if tools != self._last[0]:
+            texts = (f"{tool.name}{tool.description}{tool.parameters}" for tool in tools)
+            self._last = tools, sum(map(estimate_tokens, texts))
+        return self._last[1]
+
+
+_of_tools = _ToolCounter()
+
+
 def of_preamble(request: ModelRequest) -> int:
     """The system prompt and the tools, which no summary makes smaller."""
-    tools = (f"{tool.name}{tool.description}{tool.parameters}" for tool in request.tools)
-    return estimate_tokens(request.system) + sum(map(estimate_tokens, tools))
+    return estimate_tokens(request.system) + _of_tools(request.tools)
 
 
 def of_request(request: ModelRequest) -> int:

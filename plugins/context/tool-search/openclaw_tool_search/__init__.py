@@ -22,6 +22,8 @@ from .searching import search
 
 ID = "tool-search"
 NAMES_BYTES, USUAL_HITS, MOST_HITS, TURNS_REMEMBERED = 1200, 5, 20, 256
+Split = tuple[tuple[Tool, ...], set[str]]
+"""The tools that a request offers, and the names that are called through `tool_call`."""
 
 
 def _with_query(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -67,6 +69,7 @@ class Plugin:
         self._bundled = {found.id for found in host.config.plugins if found.origin == "bundled"}
         self._findable: dict[str, list[Tool]] = {}
         """By turn: what its model is permitted, which may be less than `turn.tools`."""
+        self._last: tuple[object, Split] | None = None
 
     @hookimpl
     async def build_context(self) -> Context | None:
@@ -82,15 +85,10 @@ class Plugin:
         if request.purpose != "turn" or len(tools) == len(request.tools):
             return None
         self._remember(turn, tools)
-        settings = self._host.config.settings(ID)
-        later = deferred(
-            tools, always=settings["always"], budget=settings["maxBytes"], bundled=self._bundled
-        )
         has_both = len(request.tools) - len(tools) == 2
-        if not has_both or sum(map(size, later)) <= OWN_BYTES:
-            request = request.model_copy(update={"tools": tuple(tools)})
-        else:
-            request = _without(request, later)
+        offered, relayed = self._split(request.tools) if has_both else (tuple(tools), set())
+        history = tuple(wrapped(entry, relayed) for entry in request.history)
+        request = request.model_copy(update={"tools": offered, "history": history})
         response = await call_next(request=request)
         return unwrapped(response) if response and has_both else response
 
@@ -113,6 +111,12 @@ class Plugin:
             details={"tools": [tool.name for tool in found]},
         )
 
+    def _split(self, permitted: tuple[Tool, ...]) -> Split:
+        asked = permitted, self._host.config.settings(ID)
+        if not self._last or self._last[0] != asked:
+            self._last = asked, _split(*asked, self._bundled)
+        return self._last[1]
+
     def _remember(self, turn: Turn, tools: list[Tool]) -> None:
         self._findable.pop(turn.id, None)
         self._findable[turn.id] = tools
@@ -120,11 +124,16 @@ class Plugin:
             del self._findable[next(iter(self._findable))]
 
 
-def _without(request: ModelRequest, later: list[Tool]) -> ModelRequest:
+def _split(permitted: tuple[Tool, ...], settings: dict[str, Any], bundled: set[str]) -> Split:
+    others = [tool for tool in permitted if tool.plugin != ID]
+    later = deferred(
+        others, always=settings["always"], budget=settings["maxBytes"], bundled=bundled
+    )
+    if sum(map(size, later)) <= OWN_BYTES:
+        return tuple(others), set()
     names = {tool.name for tool in later}
-    offered = [tool for tool in request.tools if tool.name not in names]
+    offered = [tool for tool in permitted if tool.name not in names]
     names |= {alias for tool in later for alias in tool.aliases} - {tool.name for tool in offered}
     listing = {"description": f"{SEARCH.description} {roll_call(later, NAMES_BYTES)}."}
     tools = (t.model_copy(update=listing) if t.name == SEARCH.name else t for t in offered)
-    history = (wrapped(entry, names) for entry in request.history)
-    return request.model_copy(update={"tools": tuple(tools), "history": tuple(history)})
+    return tuple(tools), names

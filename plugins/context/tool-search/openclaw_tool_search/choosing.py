@@ -5,25 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from itertools import chain, zip_longest
 
-from pydantic_core import to_json
-
 from openclaw import Tool, ToolFilter
 
 
 def described(tool: Tool) -> str:
-    return json.dumps(_facts(tool), ensure_ascii=False, separators=(",", ":"))
+    facts = {"id": tool.name, "description": tool.description, "args": tool.parameters}
+    return json.dumps(facts, ensure_ascii=False, separators=(",", ":"))
 
 
 def size(tool: Tool) -> int:
-    """Asked of every tool for every request, so it takes the faster encoder where that can."""
-    try:
-        return len(to_json(_facts(tool)))
-    except ValueError:
-        return len(described(tool).encode(errors="replace"))
-
-
-def _facts(tool: Tool) -> dict[str, object]:
-    return {"id": tool.name, "description": tool.description, "args": tool.parameters}
+    return len(described(tool).encode(errors="replace"))
 
 
 def deferred(

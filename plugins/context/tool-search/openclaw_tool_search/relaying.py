@@ -14,6 +14,8 @@ _NAME_KEYS, _ARGUMENT_KEYS = ("id", "name", "tool"), ("args", "arguments")
 
 
 def unwrapped(response: ModelResponse) -> ModelResponse:
+    if not response.calls:
+        return response
     return response.model_copy(update={"content": tuple(map(_real, response.content))})
 
 

@@ -1,6 +1,7 @@
 """The lists of the configuration that apply to a turn. A tool must pass every one."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from openclaw import Config, Message, Turn
@@ -16,13 +17,16 @@ BEYOND_A_SANDBOX = ("browser", "canvas", "nodes", "automations", "gateway", MCP)
 class Layers:
     def __init__(self, config: Config, turn: Turn) -> None:
         self._config, self._turn = config, turn
-        self._bundled = frozenset(found.id for found in config.plugins if found.origin == "bundled")
         self._scopes: dict[str, Scope] = {
             "tools": config.get("tools", {}),
             f"agents.entries.{turn.agent}.tools": config.get(
                 ("agents", "entries", turn.agent, "tools"), {}
             ),
         }
+
+    @cached_property
+    def _bundled(self) -> frozenset[str]:
+        return frozenset(found.id for found in self._config.plugins if found.origin == "bundled")
 
     def for_turn(self, *, sandboxed: bool) -> list[ListRule]:
         rules = [*self._profile()]
@@ -117,6 +121,8 @@ def _sender_keys(table: Scope, message: Message) -> list[str]:
 
     Anyone can take a display name, so its entry never replaces another.
     """
+    if not table:
+        return []
     sender = message.sender
     prefixes = (f"channel:{message.chat.channel}:", "id:", "e164:", "e164:+")
     exact = [prefix + one for prefix in prefixes for one in (sender.id, *sender.aliases)]

@@ -90,7 +90,7 @@ class Plugin:
         if options.deliver or options.deliver_to:  # whoever sent the message may deliver it
             chat, model = options.deliver_to or turn.message.chat, author.model if author else None
             text = with_prefix(prefix_for(config, chat, turn.agent, model), text, partial)
-        return reply.model_copy(update={"text": text})
+        return reply if text == reply.text else reply.model_copy(update={"text": text})
 
     async def _completed(self, turn: Turn, reply: Reply, reading: Reading) -> Reply:
         paragraphs, files = [reading.text], list(reply.attachments)

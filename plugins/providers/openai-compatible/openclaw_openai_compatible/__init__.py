@@ -25,10 +25,10 @@ class Plugin:
     ) -> ModelResponse | None:
         if request.model.api != "openai-completions" or not request.model.base_url:
             return None
-        client = await self._clients.for_url(request.model.base_url)
+        async with self._clients.lent(request.model.base_url) as client:
+            from openclaw.kit.completions import complete
 
-        from openclaw.kit.completions import complete
+            from .transport import dialect, send
 
-        from .transport import dialect, send
-
-        return await complete(request, emit, partial(send, client, request), dialect(request.model))
+            post = partial(send, client, request)
+            return await complete(request, emit, post, dialect(request.model))

@@ -1,43 +1,74 @@
-"""Pools of connections, each made when it is first needed."""
+"""HTTP clients, each lent to one call at a time.
 
+One client for all would look at each of its connections for every request, and 50 chats have 50.
+"""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
 from typing import TYPE_CHECKING
 
 import trio
 
 if TYPE_CHECKING:
+    import ssl
+
     import httpx
 
-KEPT_CONNECTIONS = 32
+KEPT_CLIENTS = 64
 
 
 class Clients:
     def __init__(self) -> None:
-        self._clients: dict[tuple[bool, bool], httpx.AsyncClient] = {}
-        self._making = trio.Lock()
+        self._idle: dict[str, list[httpx.AsyncClient]] = defaultdict(list)
+        self._warm: set[str] = set()
+        self._warming = trio.Lock()
 
-    async def for_url(self, url: str) -> "httpx.AsyncClient":
-        from openclaw.kit.completions.providers import is_loopback
-
-        plain = url.lower().startswith("http:")
-        if (kind := (plain, plain and is_loopback(url))) not in self._clients:
-            async with self._making:
-                if kind not in self._clients:
-                    self._clients[kind] = await trio.to_thread.run_sync(_client, *kind)
-        return self._clients[kind]
+    @asynccontextmanager
+    async def lent(self, url: str) -> AsyncIterator["httpx.AsyncClient"]:
+        idle = self._idle[url]
+        client = idle.pop() if idle else await self._new(url)
+        try:
+            yield client
+        finally:
+            if len(idle) < KEPT_CLIENTS:
+                idle.append(client)
+            else:
+                with trio.CancelScope(shield=True):
+                    await client.aclose()
 
     async def aclose(self) -> None:
-        for client in self._clients.values():
-            await client.aclose()
+        for idle in self._idle.values():
+            while idle:
+                await idle.pop().aclose()
+
+    async def _new(self, url: str) -> "httpx.AsyncClient":
+        """For the first, importing httpx and reading certificates would both stall the loop."""
+        if url not in self._warm:
+            async with self._warming:
+                if url not in self._warm:
+                    client = await trio.to_thread.run_sync(_client, url)
+                    self._warm.add(url)
+                    return client
+        return _client(url)
 
 
-def _client(plain: bool, loopback: bool) -> "httpx.AsyncClient":
-    """Importing httpx and reading certificates would both stall the loop."""
+def _client(url: str) -> "httpx.AsyncClient":
+    from openclaw.kit.completions.providers import is_loopback
     from openclaw.kit.http import client  # first, since it makes httpx cheaper to import
 
     # isort: split
     import httpx
 
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=KEPT_CONNECTIONS)
-    if plain:  # there is nothing to verify, so no certificates are read
-        return httpx.AsyncClient(verify=False, trust_env=not loopback, limits=limits)
-    return client(limits=limits)
+    if url.lower().startswith("http:"):
+        return httpx.AsyncClient(verify=_trusting_nobody(), trust_env=not is_loopback(url))
+    return client()
+
+
+@cache
+def _trusting_nobody() -> "ssl.SSLContext":
+    """Plain HTTP has nothing to verify, so no certificates are read."""
+    import ssl
+
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -8,6 +8,7 @@ from typing import Any
 
 import httpx
 import trio
+from pydantic_core import to_json
 
 from openclaw import Model, ModelError, ModelRequest
 from openclaw.kit.completions import Dialect, Receive, classify
@@ -32,7 +33,7 @@ async def send(
     client: httpx.AsyncClient, request: ModelRequest, body: dict[str, Any], receive: Receive
 ) -> bool:
     setting = f"models.providers.{request.model.provider}.baseUrl"
-    content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+    content = _encoded(body)
     try:
         url = _endpoint(request.model.base_url or "")
         post = client.stream(
@@ -55,6 +56,13 @@ async def send(
             f"Check that the server is running, and {setting}",
             kind="unavailable",
         ) from error
+
+
+def _encoded(body: dict[str, Any]) -> bytes:
+    try:
+        return to_json(body)
+    except ValueError:  # half an emoji
+        return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
 @lru_cache

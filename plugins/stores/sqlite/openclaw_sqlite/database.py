@@ -1,6 +1,7 @@
 """How the store's operations reach SQLite."""
 
 import copy
+import time
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
 from functools import partial, wraps
 from pathlib import Path
@@ -19,6 +20,8 @@ Row = dict[str, Any]
 D = TypeVar("D", bound="Database")
 P = ParamSpec("P")
 T = TypeVar("T")
+LONGEST_READING = 0.002
+"""After reads of so many seconds in all, other tasks have their turn."""
 
 
 class _Operation:
@@ -32,8 +35,11 @@ class _Operation:
     ) -> Callable[Concatenate[D, P], Coroutine[Any, Any, T]]:
         @wraps(method)
         async def operation(database: D, /, *args: P.args, **kwargs: P.kwargs) -> T:
-            with explained(database.path):
+            try:
                 result: T = await self._run(database, lambda on: method(on, *args, **kwargs))
+            except (apsw.Error, OSError):
+                with explained(database.path):
+                    raise
             return result
 
         return operation
@@ -42,9 +48,18 @@ class _Operation:
 @_Operation
 async def reads(database: "Database", work: Callable[[Any], Any]) -> Any:
     """By an index, which takes less time than to reach a thread."""
-    await trio.lowlevel.checkpoint()
-    with transaction(database.reader.connection, "DEFERRED"):
+    if database.read_seconds > LONGEST_READING:
+        database.read_seconds = 0
+        await trio.lowlevel.checkpoint()
+    await trio.lowlevel.checkpoint_if_cancelled()
+    began, connection = time.perf_counter(), database.reader.connection
+    connection.execute("BEGIN")
+    try:
         return work(database.reader)
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
+        database.read_seconds += time.perf_counter() - began
 
 
 @_Operation
@@ -80,10 +95,6 @@ def firsts(table: str, line: str, wanted: str, also: str = "1") -> str:
     )
 
 
-def _bound(values: tuple[Any, ...]) -> list[Any]:
-    return [whole(value) if isinstance(value, str) else value for value in values]
-
-
 class Database:
     connection: apsw.Connection
 
@@ -96,6 +107,7 @@ class Database:
     ) -> None:
         self.path, self.presence, self.now = path, presence, now
         self.channels: Collection[str] | None = ()
+        self.read_seconds = 0.0
         self.shares, self.scanning = Shares(), trio.CapacityLimiter(1)
         self.reader, self.scanner = copy.copy(self), copy.copy(self)
         """This, on connections that do not see a commit until it is on the disk."""
@@ -103,7 +115,7 @@ class Database:
         self.writer = Writer(self.connection)
 
     def rows(self, sql: str, *values: Any) -> list[Row]:
-        cursor = self.connection.execute(sql, _bound(values))
+        cursor = self._execute(sql, values)
         try:
             names = [column[0] for column in cursor.get_description()]
         except apsw.ExecutionCompleteError:
@@ -115,8 +127,15 @@ class Database:
 
     def run(self, sql: str, *values: Any) -> int:
         """Returns how many rows changed."""
-        self.connection.execute(sql, _bound(values))
+        self._execute(sql, values)
         return self.connection.changes()
+
+    def _execute(self, sql: str, values: tuple[Any, ...]) -> apsw.Cursor:
+        try:
+            return self.connection.execute(sql, values)
+        except UnicodeEncodeError:
+            mended = [whole(value) if isinstance(value, str) else value for value in values]
+            return self.connection.execute(sql, mended)
 
     def insert(self, table: str, *, verb: str = "INSERT", **values: Any) -> int:
         marks = ", ".join("?" * len(values))

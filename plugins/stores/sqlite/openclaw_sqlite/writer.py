@@ -19,6 +19,7 @@ class _Change:
     make: Callable[[], Any]
     result: Any = None
     error: BaseException | None = None
+    settled: bool = False
 
 
 class Writer:
@@ -37,10 +38,14 @@ class Writer:
         """Once begun it cannot be cancelled, or the caller could not know what was stored."""
         await trio.lowlevel.checkpoint_if_cancelled()
         self._waiting.append(change := _Change(make))
-        with trio.CancelScope(shield=True):
-            async with self._lock:
-                if self._waiting and self._waiting[0] is change:  # or an earlier task took it along
+        await trio.lowlevel.cancel_shielded_checkpoint()  # others that are ready may join it
+        if not change.settled:
+            await self._take_the_lock()
+            try:
+                if not change.settled:
                     await self._commit_all_that_wait()
+            finally:
+                self._lock.release()
         if change.error:
             raise change.error
         result: T = change.result
@@ -56,6 +61,12 @@ class Writer:
         async with self._lock:
             return await trio.to_thread.run_sync(run, limiter=self._thread)
 
+    async def _take_the_lock(self) -> None:
+        if not self._lock.locked():
+            return self._lock.acquire_nowait()
+        with trio.CancelScope(shield=True):
+            await self._lock.acquire()
+
     async def _commit_all_that_wait(self) -> None:
         connection, changes, self._waiting = self._connection, self._waiting, []
         try:
@@ -70,6 +81,8 @@ class Writer:
             for change in changes:
                 change.error = change.error or error
         finally:
+            for change in changes:
+                change.settled = True
             if connection.in_transaction:
                 connection.execute("ROLLBACK")
 
@@ -105,4 +118,5 @@ class Writer:
         self._connection.execute("RELEASE change")
 
     async def _in_thread(self, statement: str) -> None:
-        await trio.to_thread.run_sync(self._connection.execute, statement, limiter=self._thread)
+        with trio.CancelScope(shield=True):
+            await trio.to_thread.run_sync(self._connection.execute, statement, limiter=self._thread)

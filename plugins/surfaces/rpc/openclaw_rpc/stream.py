@@ -94,6 +94,8 @@ class Stream:
             return
         grown = text.startswith(run.shown)
         delta, run.shown = text[len(run.shown) :] if grown else text, text
+        if not self._clients.connected():
+            return
         replace = {} if grown else {"replace": True}
         self._agent(run, "assistant", text=text, delta=delta, **replace)
         said = shapes.assistant_says(text, self._host.now())
