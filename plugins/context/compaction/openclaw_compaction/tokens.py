@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from openclaw.kit.tokens import IMAGE_TOKENS, estimate_tokens
 from openclaw import Entry, Image, ModelRequest, Text, Tool, ToolCall
+from openclaw.kit.tokens import IMAGE_TOKENS, estimate_tokens
 
 FRAMING = 4
 GAP = "\n[…]\n"

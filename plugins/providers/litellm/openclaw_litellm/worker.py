@@ -36,6 +36,7 @@ def load_litellm() -> Any:
     }
     for name, value in settings.items():
         setattr(litellm, name, value)
+    skip_bookkeeping(litellm)
 
     send = httpx.AsyncClient.send
 
@@ -47,6 +48,20 @@ def load_litellm() -> Any:
 
     httpx.AsyncClient.send = watched_send  # type: ignore[method-assign,assignment]
     return litellm
+
+
+def skip_bookkeeping(litellm: Any) -> None:
+    """Pricing a call, and a report for callbacks, take half its time. We read neither.
+
+    litellm has no setting for this. A version with other names is only slower.
+    """
+
+    async def unreported(*_: Any, **__: Any) -> None:
+        pass
+
+    if bookkeeper := getattr(litellm, "Logging", None):
+        bookkeeper.response_cost_calculator = lambda *_, **__: None
+        bookkeeper.async_success_handler = unreported
 
 
 def add_if_unknown(table: Json, facts: Json) -> None:

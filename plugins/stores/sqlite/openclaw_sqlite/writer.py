@@ -62,10 +62,11 @@ class Writer:
             return await trio.to_thread.run_sync(run, limiter=self._thread)
 
     async def _take_the_lock(self) -> None:
-        if not self._lock.locked():
-            return self._lock.acquire_nowait()
-        with trio.CancelScope(shield=True):
-            await self._lock.acquire()
+        try:
+            self._lock.acquire_nowait()
+        except trio.WouldBlock:
+            with trio.CancelScope(shield=True):
+                await self._lock.acquire()
 
     async def _commit_all_that_wait(self) -> None:
         connection, changes, self._waiting = self._connection, self._waiting, []
