@@ -5,6 +5,7 @@ New hosts come only in the first half, since each would hide the last one's leak
 """
 
 import argparse
+import itertools
 import random
 import re
 import threading
@@ -21,6 +22,7 @@ ANYBODYS = {"talk": 84, "refuse": 2, "fail": 1, "cut": 1, "timeout": 2, "stop": 
 PROGRAMS = {"http": 3, "hangup": 1, "rpc": 2}
 OWNERS = {"exec": 20, "read": 10, "kill": 4, "background": 2}
 """How often each kind of turn comes."""
+ASKED = re.compile(r"Please (\w+), says (\w+), number (\d+)")
 COMMANDS = {"exec": "echo hello", "kill": "sleep 10", "background": "sleep 0.2"}
 
 
@@ -28,13 +30,14 @@ class Run:
     def __init__(self, made):
         self.made, self.chats = made, made.chats
         self.tally, self.reloads = Counter(), Counter()
-        self._reached = {}
+        self._reached, self._numbers = {}, itertools.count()
 
     def answer(self, request):
         messages = request.json["messages"]
+        asked = next(one for one in reversed(messages) if one["role"] == "user")
+        kind, sender, number = ASKED.findall(str(asked["content"]))[-1]
         if messages[-1]["role"] == "tool":
-            return "Done."
-        kind, sender = re.findall(r"Please (\w+), says (\w+)", str(messages[-1]["content"]))[-1]
+            return f"Done {kind} {number}."
         if reached := self._reached.get(sender):
             reached.set()
         if kind in ("timeout", "stop", "hangup"):
@@ -47,10 +50,10 @@ class Run:
             return Response({"error": {"message": "No."}}, 400 if kind == "refuse" else 500)
         elif kind == "cut" and random.random() < 0.5:
             return Response(cut_stream(), headers={"Content-Type": "text/event-stream"})
-        return "Here."
+        return f"Done {kind} {number}."
 
     async def turn(self, sender, kind):
-        text = f"Please {kind}, says {sender}"
+        text = f"Please {kind}, says {sender}, number {(number := next(self._numbers))}"
         self._reached[sender] = reached = threading.Event()
         if kind in PROGRAMS:
             try:
@@ -68,7 +71,7 @@ class Run:
             await self.chats.ask(sender, text, options={"timeout": 0.5})
         else:
             reply = await self.chats.ask(sender, "/status" if kind == "command" else text)
-            wanted = "Done." if kind in OWNERS else "Here." if kind == "talk" else ""
+            wanted = f"Done {kind} {number}." if kind in (*OWNERS, "talk") else ""
             kind = kind if wanted in reply else f"{kind}, with the reply {reply[:80]!r}"
         self.tally[kind] += 1
 

@@ -134,3 +134,42 @@ async def test_a_wrapper_that_breaks_after_a_delivery_does_not_repeat_it(claw, p
         await chat.ask("hello")
         await until(lambda: chat.host.store.events(kind="part.sent"), 20)
     assert [part.text for part in chat.delivered] == ["ok"]
+
+
+async def test_a_wrapper_cannot_pass_an_error_off_as_a_result(claw, plugin):
+    async def wrapper(call_next):
+        try:
+            return await call_next()
+        except OpenClawError as error:
+            return error
+
+    async def provider():
+        raise OpenClawError("No.")
+
+    plugins = {"wrapper": plugin(call_model=wrapper), "provider": plugin(call_model=provider)}
+    async with claw.run(plugins) as chat:
+        outcome = await chat.ask("hello")
+    assert "it returned OpenClawError, not ModelResponse" in outcome.reply.text
+
+
+async def test_a_trace_has_an_authors_idle_hooks_and_only_our_telling_ones(
+    claw, plugin, monkeypatch
+):
+    monkeypatch.setattr("openclaw.dispatch.QUICK_SECONDS", 600)
+
+    async def build_context():
+        pass
+
+    async def call_model(call_next):
+        return await call_next()
+
+    async with claw.run(
+        {"mine": plugin(build_context=build_context, call_model=call_model)}
+    ) as chat:
+        await chat.ask("hello")
+        [ending] = await chat.host.store.events(kind="turn.finished")
+    silent = {(s["hook"], s["plugin"]) for s in ending.data["trace"] if "said" not in s}
+    assert {one for one in silent if one[0] != "format_reply"} == {
+        ("build_context", "mine"),
+        ("call_model", "mine"),
+    }

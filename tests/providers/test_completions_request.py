@@ -3,7 +3,7 @@ import json
 import pytest
 
 from openclaw import Entry, Image, Model, ModelRequest, Section, Text, Thinking, Tool, ToolCall
-from openclaw.kit.completions import Dialect, build_body
+from openclaw.kit.completions import WireOptions, build_body
 
 PICTURE = Image(media_type="image/png", data="aGk=")
 PICTURE_PART = {"type": "image_url", "image_url": {"url": "data:image/png;base64,aGk="}}
@@ -23,14 +23,14 @@ def result(call_id, *content):
     return user(*content, role="tool", call_id=call_id, tool="look")
 
 
-def body(*history, dialect=None, **facts):
+def body(*history, options=None, **facts):
     request = ModelRequest(
         model=Model(**{"provider": "p", "id": "m"} | facts),
         sections=(Section(name="rules", text="Be kind."),),
         history=history,
         tools=(TOOL,),
     )
-    return build_body(request, dialect)
+    return build_body(request, options)
 
 
 TWO_CALLS = assistant(ToolCall(id="a", name="look"), ToolCall(id="b", name="look"))
@@ -76,8 +76,8 @@ def test_a_text_only_model_gets_a_placeholder():
 def test_reasoning_goes_back_only_to_the_model_that_made_it():
     thoughts = Thinking(text="Hm", signature="SIG"), Thinking(signature="HID", redacted=True)
     history = user("Hi"), assistant(*thoughts, ToolCall(id="a", name="look", signature="CALL"))
-    litellm = Dialect(reader="litellm")
-    same = body(*history, dialect=litellm)["messages"][2]
+    litellm = WireOptions(reader="litellm")
+    same = body(*history, options=litellm)["messages"][2]
     assert same["thinking_blocks"] == [
         {"type": "thinking", "thinking": "Hm", "signature": "SIG"},
         {"type": "redacted_thinking", "data": "HID"},
@@ -85,7 +85,7 @@ def test_reasoning_goes_back_only_to_the_model_that_made_it():
     assert same["tool_calls"][0]["provider_specific_fields"] == {"thought_signature": "CALL"}
     direct = body(*history)["messages"][2]["tool_calls"][0]
     assert direct["extra_content"] == {"google": {"thought_signature": "CALL"}}
-    other = json.dumps(body(*history, dialect=litellm, id="other"))
+    other = json.dumps(body(*history, options=litellm, id="other"))
     assert not [word for word in ("Hm", "SIG", "HID", "CALL") if word in other]
 
 
@@ -140,8 +140,8 @@ def test_thinking_levels(level, compat, expected):
 )
 def test_cache_markers_are_on_the_system_prompt_and_the_last_message(retention, marker):
     history = user("Hi"), assistant("Yes"), user("Bye")
-    marked = Dialect(cache_markers=True)
-    sent = body(*history, dialect=marked, compat={"cacheRetention": retention})["messages"]
+    marked = WireOptions(cache_markers=True)
+    sent = body(*history, options=marked, compat={"cacheRetention": retention})["messages"]
     contents = [message["content"] for message in sent]
     found = [None if isinstance(c, str) else c[-1]["cache_control"] for c in contents]
     assert found == [marker, None, None, marker]

@@ -227,6 +227,11 @@ async def other_routes(chat, provider, wire, witness):
     assert sent["google/g"].headers["x-goog-api-key"] == "key-for-GEMINI"
     assert sent["openrouter/auto"].json["model"] == "openrouter/auto"
 
+    usage = {"prompt_tokens": 9, "completion_tokens": 1, "total_tokens": 10, "cost": 0.125}
+    billed = wire.chunk() | {"choices": [], "usage": usage}
+    provider.will(wire.events(wire.chunk("stop", content="Yes"), billed))
+    assert (await chat.ask("Hi", model="openrouter/auto", session="other")).usage.cost == 0.125
+
 
 class Dormant(Trial):
     """Lets calls pass until it is given its chat."""

@@ -23,6 +23,7 @@ T = TypeVar("T")
 _COMMENT_KEY = re.compile(r"//|\$comment|_\w*(comment|note)s?\d*$")
 
 _ABSENT = object()
+_PATHS_REMEMBERED = 1024
 _ALWAYS_INHERITED = re.compile(r"PATH|HOME|\w+_PROXY", re.I)
 
 
@@ -57,7 +58,7 @@ class Config:
         self._modern = legacy.Modernised(_without_comments(self.written))
         self._read_environment(self._modern.data)
         self._data: dict[str, Any] = sources.expand(self._modern.data, self.env)
-        self._found = lru_cache(1024)(self._find)
+        self._found: dict[str | Keys, Any] = {}
         self._secrets = Secrets()
         self._secrets.add(self._secrets_in_sight())
         self._resolved: dict[str, str] = {}
@@ -95,7 +96,10 @@ class Config:
 
     def get(self, path: str | Keys, default: Any = None) -> Any:
         """The value at `a.b.c`, else the default in its schema, else `default`."""
-        value = self._found(path)
+        if (value := self._found.get(path)) is None:
+            if len(self._found) >= _PATHS_REMEMBERED:
+                self._found.clear()
+            value = self._found[path] = self._find(path)
         return copied(default if value is _ABSENT else value)
 
     def _find(self, path: str | Keys) -> Any:

@@ -32,15 +32,16 @@ from openclaw.values import (
 )
 
 __all__ = [
-    "BACKLOG", "LONGEST_DEBOUNCE", "MARKS", "PRUNED_AT_ONCE", "Shares", "aborted", "about",
-    "added_usage", "answered", "attempted", "busy", "call_facts", "configured", "duplicate_of",
-    "ending", "event_in", "grown", "is_stale", "job_columns", "joining", "new_session",
-    "next_lease", "numbered", "open_approvals", "outcome_in", "part_columns", "part_event",
-    "pruned", "request_facts", "sharing_a_turn", "source", "taken", "to_json", "to_send", "voice",
-    "whole", "with_usage",
+    "BACKLOG_STATES", "LONGEST_DEBOUNCE", "PRUNED_AT_ONCE", "PRUNING_MARKS", "Shares",
+    "aborted_outcome", "added_usage", "answered_call", "attempted_part", "busy_error", "call_facts",
+    "configured_session", "duplicate_of", "ending_facts", "event_in", "grown_session", "is_stale",
+    "job_columns", "joining_jobs", "new_session", "next_lease", "numbered_entries",
+    "open_approvals", "outcome_in", "part_columns", "part_event", "part_to_send", "pruned_data",
+    "request_facts", "sender_key", "session_columns", "sharing_a_turn", "storable_text",
+    "taken_error", "to_json", "voice_of", "with_usage",
 ]  # fmt: skip
 
-BACKLOG = ("waiting", "running", "parked", "unsent", "dead")
+BACKLOG_STATES = ("waiting", "running", "parked", "unsent", "dead")
 EVENT_COLUMNS = Event.model_fields.keys() - {"data", "entry"}
 LONGEST_DEBOUNCE = 10
 """In delays: someone who never pauses is still answered."""
@@ -53,10 +54,10 @@ def to_json(value: Any) -> str:
     except (PydanticSerializationError, UnicodeError):  # half an emoji
         value = value.model_dump(exclude_none=True) if is_model else value
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=to_jsonable_python)
-    return whole(text)
+    return storable_text(text)
 
 
-def whole(text: str) -> str:
+def storable_text(text: str) -> str:
     """UTF-8 cannot hold half an emoji, which platforms do send. It becomes U+FFFD."""
     return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
@@ -75,16 +76,16 @@ def duplicate_of(first: Admission) -> Admission:
     return Admission(status="duplicate", reason="it was seen before", turn_ids=first.turn_ids)
 
 
-def source(message: Message) -> str:
+def sender_key(message: Message) -> str:
     """Who sent it, in whichever chat. Every `voice` of theirs begins with this line."""
     chat, sender = message.chat, message.sender
     kind = "automatic" if message.automatic else sender.role
     return to_json([kind, chat.channel, chat.account, sender.id]) + "\n"
 
 
-def voice(job: Job) -> str:
+def voice_of(job: Job) -> str:
     """Jobs with the same one may be held back together. A command has one to itself."""
-    return source(job.message) + (job.id if job.route.command else to_json(_speaker(job)))
+    return sender_key(job.message) + (job.id if job.route.command else to_json(_speaker(job)))
 
 
 def _speaker(job: Job) -> tuple[str | None, ...]:
@@ -138,7 +139,7 @@ def job_columns(job: Job, now: float) -> Json:
         "agent": route.agent,
         "session_key": route.session_key,
         "immediate": route.queue == "immediate" and route.command is not None,
-        "voice": voice(job),
+        "voice": voice_of(job),
         "state": "waiting",
         "created_at": now,
         "due_at": now + route.delay,
@@ -151,7 +152,7 @@ def sharing_a_turn(job: Job) -> Job:
     return job.model_copy(update={"route": job.route.model_copy(update={"queue": queue})})
 
 
-def joining(running: Job, line: Iterable[str]) -> list[Job]:
+def joining_jobs(running: Job, line: Iterable[str]) -> list[Job]:
     """Of the bodies of the waiting jobs, the first that may join it."""
     jobs = []
     for job in map(Job.model_validate_json, line):
@@ -184,12 +185,12 @@ def with_usage(outcome: Outcome, job: Json) -> Outcome:
     return outcome.model_copy(update={"usage": Usage.model_validate_json(job["usage"])})
 
 
-def aborted(job: Json) -> Outcome:
+def aborted_outcome(job: Json) -> Outcome:
     where = {"session_key": job["session_key"], "session_id": job["session_id"] or ""}
     return Outcome(status="aborted", reply=Reply(), stop_reason="aborted", **where)
 
 
-def ending(job: Json, outcome: Outcome, trace: Sequence[Json]) -> Json:
+def ending_facts(job: Json, outcome: Outcome, trace: Sequence[Json]) -> Json:
     """The data of `turn.finished`."""
     joined_to = job["joined_to"]
     own = {"joined_to": joined_to} if joined_to else {"trace": trace, "usage": outcome.usage}
@@ -231,7 +232,7 @@ def open_approvals(calls: Iterable[Json], now: float) -> list[Approval]:
     return sorted(still, key=lambda approval: approval.expires_at)
 
 
-def answered(call: Json, now: float, *, allowed: bool, by: str) -> CallRecord | None:
+def answered_call(call: Json, now: float, *, allowed: bool, by: str) -> CallRecord | None:
     for approval in open_approvals([call], now):
         approval = approval.model_copy(update={"allowed": allowed, "answered_by": by})
         record = CallRecord.model_validate_json(call["body"])
@@ -247,7 +248,7 @@ def new_session(key: str, agent: str, now: float, **kept: Any) -> Session:
     return Session(key=key, id=id, agent=agent, created_at=now, updated_at=now, **kept)
 
 
-def about(session: Session) -> Json:
+def session_columns(session: Session) -> Json:
     return {"agent": session.agent, "session_key": session.key, "session_id": session.id}
 
 
@@ -255,18 +256,18 @@ def is_stale(session: Session, job: Job) -> bool:
     return bool(session.entries) and session.updated_at < (job.route.reset_before or 0)
 
 
-def configured(session: Session, settings: Json) -> Session:
+def configured_session(session: Session, settings: Json) -> Session:
     merged = {k: v for k, v in (session.settings | settings).items() if v is not None}
     return session.model_copy(update={"settings": merged})
 
 
-def numbered(session: Session, entries: Sequence[Entry]) -> Iterator[tuple[int, str]]:
+def numbered_entries(session: Session, entries: Sequence[Entry]) -> Iterator[tuple[int, str]]:
     """The number and body of each, once appended."""
     for number, entry in enumerate(entries, session.entries + 1):
         yield number, to_json(entry.model_copy(update={"number": number}))
 
 
-def grown(
+def grown_session(
     session: Session, entries: Sequence[Entry], now: float, job: Job | None, *, begins: bool = False
 ) -> Session:
     """The session once a job, or none, has appended these."""
@@ -281,11 +282,11 @@ def grown(
     return session.model_copy(update=changes)
 
 
-def taken(key: str) -> OpenClawError:
+def taken_error(key: str) -> OpenClawError:
     return OpenClawError(f'There is already a session "{key}". Choose another name.')
 
 
-def busy(key: str) -> OpenClawError:
+def busy_error(key: str) -> OpenClawError:
     return OpenClawError(f'Session "{key}" is busy. Stop its turn first, or wait for it.')
 
 
@@ -308,14 +309,14 @@ def part_columns(part: Part, job: Json | None) -> Json:
     }
 
 
-def attempted(part: Part) -> Part:
+def attempted_part(part: Part) -> Part:
     return part.model_copy(update={"attempts": part.attempts + 1})
 
 
-def to_send(row: Json) -> Part:
+def part_to_send(row: Json) -> Part:
     part = Part.model_validate_json(row["body"])
     if row["state"] == "sending":  # by a worker that died
-        return attempted(part).model_copy(update={"possible_repeat": True})
+        return attempted_part(part).model_copy(update={"possible_repeat": True})
     return part
 
 
@@ -333,11 +334,11 @@ def part_event(state: str, part: Part, data: Json, row: Json) -> Json:
 # Pruning
 
 PRUNED_AT_ONCE = 200
-MARKS = "core.pruned"
+PRUNING_MARKS = "core.pruned"
 """Records: for `refused` and `traces`, the `seq` of the last event that was looked at."""
 
 
-def pruned(what: str, event: Json) -> str | None:
+def pruned_data(what: str, event: Json) -> str | None:
     """What is left of an event's data, or None. `in_history` is whether its message has entries."""
     kind, text = event["kind"], str(event["data"])
     if kind not in ("message.received", "turn.finished"):

@@ -5,6 +5,6 @@ A provider brings only its transport: see `complete`.
 
 from openclaw.kit.completions.exchange import Receive, Send, complete
 from openclaw.kit.completions.failures import classify
-from openclaw.kit.completions.request import Dialect, build_body
+from openclaw.kit.completions.request import WireOptions, build_body
 
-__all__ = ["Dialect", "Receive", "Send", "build_body", "classify", "complete"]
+__all__ = ["Receive", "Send", "WireOptions", "build_body", "classify", "complete"]

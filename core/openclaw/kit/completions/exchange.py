@@ -7,7 +7,7 @@ import trio
 
 from openclaw.errors import ModelError
 from openclaw.kit.completions.failures import ImageRejected, ReasoningRejected, classify
-from openclaw.kit.completions.request import Dialect, build_body
+from openclaw.kit.completions.request import WireOptions, build_body
 from openclaw.kit.completions.stream import Assembler
 from openclaw.values import Delta, Json, ModelRequest, ModelResponse
 
@@ -21,19 +21,19 @@ async def complete(
     request: ModelRequest,
     emit: Callable[[Delta], Awaitable[None]],
     send: Send,
-    dialect: Dialect | None = None,
+    options: WireOptions | None = None,
 ) -> ModelResponse:
     """Call the model through `send`, which raises what `classify` gives it when refused."""
-    body = build_body(request, dialect)
+    body = build_body(request, options)
     try:
         return await _exchange(request, emit, send, body)
     except (ReasoningRejected, ImageRejected) as error:
         # Both stay in the history, so they would get every later request refused too.
         if isinstance(error, ImageRejected):
             blind = request.model.model_copy(update={"images": False})
-            cleaned = build_body(request.model_copy(update={"model": blind}), dialect)
+            cleaned = build_body(request.model_copy(update={"model": blind}), options)
         else:
-            cleaned = build_body(request, dialect, replay_reasoning=False)
+            cleaned = build_body(request, options, replay_reasoning=False)
         if cleaned == body:
             raise
         await emit(Delta(kind="restart", text=f"{request.model.ref}: {error}"))

@@ -10,7 +10,7 @@ _EFFORTS = {"minimal": "low", "adaptive": "medium", "xhigh": "high", "max": "hig
 
 
 @dataclass(frozen=True, kw_only=True)
-class Dialect:
+class WireOptions:
     """What a transport needs beyond plain Chat Completions."""
 
     cache_markers: bool = False
@@ -23,15 +23,15 @@ class Dialect:
 
 
 def build_body(
-    request: ModelRequest, dialect: Dialect | None = None, *, replay_reasoning: bool = True
+    request: ModelRequest, options: WireOptions | None = None, *, replay_reasoning: bool = True
 ) -> Json:
     """The JSON to post to `/chat/completions`."""
-    model, dialect = request.model, dialect or Dialect()
+    model, options = request.model, options or WireOptions()
     body: Json = {"model": model.id, "stream": True}
     if model.compat.get("supportsUsageInStreaming", True):
         body["stream_options"] = {"include_usage": True}
     if model.max_tokens:
-        body[model.compat.get("maxTokensField", dialect.max_tokens_field)] = model.max_tokens
+        body[model.compat.get("maxTokensField", options.max_tokens_field)] = model.max_tokens
     body |= _thinking(model) | model.params
     if not body["stream"]:
         body.pop("stream_options", None)
@@ -41,12 +41,12 @@ def build_body(
     system = [{"role": "system", "content": request.system}] if request.system else []
     history = render_history(
         request,
-        images_in_results=dialect.images_in_results,
-        reasoning_for=dialect.reader if replay_reasoning else None,
+        images_in_results=options.images_in_results,
+        reasoning_for=options.reader if replay_reasoning else None,
     )
     retention = model.compat.get("cacheRetention", "short")
-    if dialect.cache_markers and retention != "none":
-        mark_for_cache([*system, *history[-1:]], dialect.reader, long=retention == "long")
+    if options.cache_markers and retention != "none":
+        mark_for_cache([*system, *history[-1:]], options.reader, long=retention == "long")
     return body | {"messages": [*system, *history]}
 
 

@@ -1,7 +1,7 @@
 """Refuses a sender who is owed too much already, and says so once."""
 
 from openclaw import Host, Message, QueueFull
-from openclaw.kit.storing import source
+from openclaw.kit.storing import sender_key
 
 ROOM_FOR_COMMANDS = 5
 """Beyond each limit, so that /stop gets through."""
@@ -21,7 +21,7 @@ class Floods:
     async def check(self, message: Message, *, immediate: bool) -> None:
         jobs, replies = await self._host.store.owed(message)
         if not (jobs or replies):
-            self._told.pop(source(message), None)
+            self._told.pop(sender_key(message), None)
             return
         counts = {"ownerMessages": jobs}
         if message.sender.role != "owner":
@@ -35,7 +35,7 @@ class Floods:
 
     def refusal(self, message: Message, reason: str, notice: str) -> QueueFull:
         """A notice for each would be a flood of its own."""
-        now, sender = self._host.now(), source(message)
+        now, sender = self._host.now(), sender_key(message)
         self._told = {who: at for who, at in self._told.items() if at <= now < at + QUIET_SECONDS}
         if sender in self._told:
             return QueueFull(reason)

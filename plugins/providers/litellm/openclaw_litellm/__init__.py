@@ -29,7 +29,7 @@ class Plugin:
     ) -> ModelResponse | None:
         from openclaw.kit.completions import complete
 
-        from .routes import dialect, route_for
+        from .routes import route_for, wire_options
         from .transport import send
 
         if (route := await route_for(request.model, self._table)) is None:
@@ -38,7 +38,7 @@ class Plugin:
         with worker.in_use():
             await worker.ready()  # before the idle timeout begins
             through = partial(send, worker, route, self._host.config.env, request)
-            return await complete(request, emit, through, dialect(route, request.model))
+            return await complete(request, emit, through, wire_options(route, request.model))
 
     def _living_worker(self) -> Worker:
         if self._worker is None or self._worker.ended:

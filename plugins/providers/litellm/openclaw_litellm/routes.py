@@ -2,7 +2,7 @@
 
 from openclaw import Model, ModelError
 from openclaw.errors import did_you_mean
-from openclaw.kit.completions import Dialect
+from openclaw.kit.completions import WireOptions
 from openclaw.kit.completions.providers import PROVIDERS
 
 from .table import Table, usual_route
@@ -59,9 +59,9 @@ def is_claude(route: str, model: Model) -> bool:
     return route == "anthropic" or hosted
 
 
-def dialect(route: str, model: Model) -> Dialect:
+def wire_options(route: str, model: Model) -> WireOptions:
     claude = is_claude(route, model)
-    return Dialect(
+    return WireOptions(
         cache_markers=claude or (route == "openrouter" and model.id.startswith("anthropic/")),
         images_in_results=claude,
         reader="litellm",

@@ -28,7 +28,7 @@ class Plugin:
         async with self._clients.lent(request.model.base_url) as client:
             from openclaw.kit.completions import complete
 
-            from .transport import dialect, send
+            from .transport import send, wire_options
 
             post = partial(send, client, request)
-            return await complete(request, emit, post, dialect(request.model))
+            return await complete(request, emit, post, wire_options(request.model))

@@ -11,7 +11,7 @@ import trio
 from pydantic_core import to_json
 
 from openclaw import Model, ModelError, ModelRequest
-from openclaw.kit.completions import Dialect, Receive, classify
+from openclaw.kit.completions import Receive, WireOptions, classify
 
 from .events import Events
 
@@ -19,11 +19,11 @@ DRAIN_SECONDS = 0.2
 TIMEOUT = httpx.Timeout(None, connect=20)  # silence is timed by `complete`
 
 
-def dialect(model: Model) -> Dialect:
+def wire_options(model: Model) -> WireOptions:
     address = model.base_url or ""
     claude_by_openrouter = "//openrouter.ai/" in address and model.id.startswith("anthropic/")
     openai = "//api.openai.com/" in address or ".openai.azure.com/" in address
-    return Dialect(
+    return WireOptions(
         cache_markers=claude_by_openrouter or model.compat.get("cacheControlFormat") == "anthropic",
         max_tokens_field="max_completion_tokens" if openai else "max_tokens",
     )

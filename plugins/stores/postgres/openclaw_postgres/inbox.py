@@ -126,7 +126,7 @@ class Inbox(Outbox):
             " AND state = 'waiting' ORDER BY seq LIMIT 100",
             key=lease.job.route.session_key,
         )
-        return storing.joining(lease.job, (row["body"] for row in line))
+        return storing.joining_jobs(lease.job, (row["body"] for row in line))
 
     @operation
     def outcome(self, db: Transaction, turn_id: str) -> Outcome | None:
@@ -148,11 +148,11 @@ class Inbox(Outbox):
     @operation
     def backlog(self, db: Transaction, session_key: str | None = None) -> dict[str, int]:
         counted = {row["name"]: row["count"] for row in db.rows(BACKLOG, key=session_key)}
-        return dict.fromkeys(storing.BACKLOG, 0) | counted
+        return dict.fromkeys(storing.BACKLOG_STATES, 0) | counted
 
     @operation
     def owed(self, db: Transaction, message: Message) -> tuple[int, int]:
-        [row] = db.rows(OWED, source=storing.source(message), chat=message.chat.key)
+        [row] = db.rows(OWED, source=storing.sender_key(message), chat=message.chat.key)
         return row["jobs"], row["replies"]
 
 

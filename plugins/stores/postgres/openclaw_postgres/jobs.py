@@ -42,7 +42,7 @@ def add(db: Transaction, job: Job, message_key: str) -> None:
     if job.route.queue == "interrupt":
         stop(db, key, None, None)
     elif delay and db.rows(
-        HOLD_BACK, key=key, voice=storing.voice(job), delay=delay, longest=longest
+        HOLD_BACK, key=key, voice=storing.voice_of(job), delay=delay, longest=longest
     ):
         job = storing.sharing_a_turn(job)
     db.insert("jobs", message_key=message_key, worker=db.worker, **storing.job_columns(job, db.now))
@@ -72,7 +72,7 @@ def end(db: Transaction, job: Row, outcome: Outcome, trace: Sequence[Row]) -> Ou
         " WHERE %(id)s IN (id, joined_to) RETURNING *) SELECT * FROM ended ORDER BY seq",
         id=job["id"], outcome=to_json(outcome),
     ):  # fmt: skip
-        db.tell("turn.finished", storing.ending(row, outcome, trace), row)
+        db.tell("turn.finished", storing.ending_facts(row, outcome, trace), row)
     db.rows(MAKE_WAY, key=job["session_key"])
     db.wake_others(OTHERS_WAIT, key=job["session_key"])
     return outcome
@@ -85,5 +85,5 @@ def stop(db: Transaction, key: str, before: str | None, only: str | None) -> lis
         if job["state"] == "running":
             db.rows("UPDATE jobs SET stopped = true WHERE id = %(id)s", id=job["id"])
         else:
-            end(db, job, storing.aborted(job), [])
+            end(db, job, storing.aborted_outcome(job), [])
     return [job["id"] for job in doomed]

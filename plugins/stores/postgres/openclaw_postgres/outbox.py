@@ -30,7 +30,9 @@ class Outbox(Database):
     @operation
     def claim_parts(self, db: Transaction, busy: Collection[str]) -> Sequence[Part]:
         channels = None if self.channels is None else [*self.channels]
-        claimed = [storing.to_send(row) for row in db.rows(DUE, busy=[*busy], channels=channels)]
+        claimed = [
+            storing.part_to_send(row) for row in db.rows(DUE, busy=[*busy], channels=channels)
+        ]
         for part in claimed:
             db.rows(
                 "UPDATE parts SET (state, worker, body) = ('sending', %(me)s, %(body)s)"
@@ -52,7 +54,7 @@ class Outbox(Database):
             "UPDATE parts SET (state, body, due_at, error) = (%(state)s, %(body)s, %(at)s, %(why)s)"
             " WHERE id = %(id)s AND state = 'sending' AND worker = %(me)s RETURNING *",
             state=state.replace("retry", "unsent"), at=retry_at, why=data.get("error", ""),
-            body=None if state == "sent" else to_json(storing.attempted(part)), id=part.id,
+            body=None if state == "sent" else to_json(storing.attempted_part(part)), id=part.id,
         ):  # fmt: skip
             db.tell(**storing.part_event(state, part, data, row))
             db.wake_others(OTHERS_WAIT, chat=part.chat.key)

@@ -1,7 +1,7 @@
 """Erasing what is old, a few rows at a time."""
 
 from openclaw.kit import storing
-from openclaw.kit.storing import MARKS, PRUNED_AT_ONCE
+from openclaw.kit.storing import PRUNED_AT_ONCE, PRUNING_MARKS
 
 from .database import Database, operation
 from .transaction import Transaction
@@ -36,7 +36,7 @@ class Pruning(Database):
 
 
 def _prune_events(db: Transaction, what: str, before: float, taken: int) -> bool:
-    which = {"marks": MARKS, "what": what}
+    which = {"marks": PRUNING_MARKS, "what": what}
     row = db.row(
         "SELECT value FROM records WHERE (namespace, key) = (%(marks)s, %(what)s)", **which
     )
@@ -52,7 +52,7 @@ def _prune_events(db: Transaction, what: str, before: float, taken: int) -> bool
         if event["at"] >= before or (event["held"] and what == "traces"):
             break
         last = event["seq"]
-        if (data := storing.pruned(what, event)) is None:
+        if (data := storing.pruned_data(what, event)) is None:
             db.rows("DELETE FROM events WHERE seq = %(seq)s", seq=last)
         elif data != event["data"]:
             db.rows("UPDATE events SET data = %(data)s WHERE seq = %(seq)s", data=data, seq=last)

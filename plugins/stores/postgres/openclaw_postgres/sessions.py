@@ -72,7 +72,9 @@ class Sessions(Database):
     @operation
     def configure_session(self, db: Transaction, key: str, agent: str, settings: Row) -> Session:
         db.lock(key)
-        return save(db, storing.configured(current(db, key) or begin(db, key, agent), settings))
+        return save(
+            db, storing.configured_session(current(db, key) or begin(db, key, agent), settings)
+        )
 
     @operation
     def reset_session(self, db: Transaction, key: str) -> Session | None:
@@ -92,10 +94,10 @@ class Sessions(Database):
     ) -> Session:
         db.lock(key)
         if current(db, key):
-            raise storing.taken(key)
+            raise storing.taken_error(key)
         session = begin(db, key, agent)
         add_entries(db, session, entries, None)
-        return save(db, storing.grown(session, entries, active_at or db.now, None))
+        return save(db, storing.grown_session(session, entries, active_at or db.now, None))
 
     @operation
     def delete_session(self, db: Transaction, key: str) -> bool:
@@ -105,10 +107,10 @@ class Sessions(Database):
             " AND (worker = %(me)s OR worker IN (TABLE living))",
             key=key,
         ):
-            raise storing.busy(key)
+            raise storing.busy_error(key)
         if session := current(db, key):
             erased = [row["id"] for row in db.rows(ERASE, key=key)]
-            db.tell("session.deleted", {"session_ids": erased}, **storing.about(session))
+            db.tell("session.deleted", {"session_ids": erased}, **storing.session_columns(session))
         return session is not None
 
 
@@ -127,7 +129,7 @@ def begin(db: Transaction, key: str, agent: str, **kept: Any) -> Session:
 def reset(db: Transaction, old: Session) -> Session:
     db.rows("UPDATE sessions SET current = false WHERE id = %(id)s", id=old.id)
     session = begin(db, old.key, old.agent, settings=old.settings, chat=old.chat)
-    db.tell("session.reset", {"previous_id": old.id}, **storing.about(session))
+    db.tell("session.reset", {"previous_id": old.id}, **storing.session_columns(session))
     return session
 
 
@@ -147,9 +149,9 @@ def add_entries(
 ) -> list[Entry]:
     """Gives them as a later turn will read them. The caller saves the grown session."""
     stored = []
-    for number, body in storing.numbered(session, entries):
+    for number, body in storing.numbered_entries(session, entries):
         db.insert("entries", session_id=session.id, number=number, body=body)
-        db.tell("entry.appended", {}, job, entry_number=number, **storing.about(session))
+        db.tell("entry.appended", {}, job, entry_number=number, **storing.session_columns(session))
         stored.append(Entry.model_validate_json(body))
     if summaries := [entry.number for entry in stored if entry.role == "summary"]:
         marked = "UPDATE sessions SET summary = %(number)s WHERE id = %(id)s"

@@ -84,7 +84,7 @@ class Turns(Outbox):
         asked = "FROM calls JOIN jobs ON id = job_id WHERE approval_id = %(id)s"
         db.lock(*(r["session_key"] for r in db.rows(f"SELECT session_key {asked}", id=approval_id)))
         row = db.row(f"SELECT job_id, calls.body {asked}", id=approval_id)
-        if not (row and (record := storing.answered(row, db.now, allowed=allowed, by=by))):
+        if not (row and (record := storing.answered_call(row, db.now, allowed=allowed, by=by))):
             return None
         due = "UPDATE jobs SET due_at = %(now)s WHERE id = %(id)s RETURNING *"
         _journal(db, row["job_id"], record)
@@ -105,7 +105,9 @@ def _held(db: Transaction, lease: Lease) -> Row:
 def _add(db: Transaction, lease: Lease, job: Row, entries: Sequence[Entry]) -> list[Entry]:
     if not (entries and (session := sessions.by_id(db, job["session_id"]))):
         return []
-    sessions.save(db, storing.grown(session, entries, db.now, lease.job, begins=not job["begun"]))
+    sessions.save(
+        db, storing.grown_session(session, entries, db.now, lease.job, begins=not job["begun"])
+    )
     job["usage"] = storing.added_usage(job, entries)
     return sessions.add_entries(db, session, entries, job)
 

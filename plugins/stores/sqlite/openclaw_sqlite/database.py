@@ -10,7 +10,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import apsw
 import trio
 
-from openclaw.kit.storing import Shares, to_json, whole
+from openclaw.kit.storing import Shares, storable_text, to_json
 
 from .file import explained, transaction
 from .presence import Presence
@@ -134,7 +134,7 @@ class Database:
         try:
             return self.connection.execute(sql, values)
         except UnicodeEncodeError:
-            mended = [whole(value) if isinstance(value, str) else value for value in values]
+            mended = [storable_text(value) if isinstance(value, str) else value for value in values]
             return self.connection.execute(sql, mended)
 
     def insert(self, table: str, *, verb: str = "INSERT", **values: Any) -> int:

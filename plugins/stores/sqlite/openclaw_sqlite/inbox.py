@@ -99,7 +99,7 @@ class Inbox(Jobs):
             " AND state = 'waiting' ORDER BY seq LIMIT 100",
             lease.job.route.session_key,
         )
-        return storing.joining(lease.job, (row["body"] for row in line))
+        return storing.joining_jobs(lease.job, (row["body"] for row in line))
 
     @reads
     def outcome(self, turn_id: str) -> Outcome | None:
@@ -114,7 +114,7 @@ class Inbox(Jobs):
 
     @reads
     def backlog(self, session_key: str | None = None) -> dict[str, int]:
-        counts = dict.fromkeys(storing.BACKLOG, 0)
+        counts = dict.fromkeys(storing.BACKLOG_STATES, 0)
         own, values = ("", []) if session_key is None else ("AND session_key = ?", [session_key])
         for table, state, condition in [
             ("jobs", "state", f"{OPEN} AND state != 'joined'"),
@@ -128,7 +128,7 @@ class Inbox(Jobs):
 
     @reads
     def owed(self, message: Message) -> tuple[int, int]:
-        [row] = self.rows(OWED, storing.source(message), message.chat.key)
+        [row] = self.rows(OWED, storing.sender_key(message), message.chat.key)
         return row["jobs"], row["replies"]
 
     def _seen(self, key: str) -> Admission | None:
@@ -146,7 +146,7 @@ class Inbox(Jobs):
     def _holds_back_the_last(self, job: Job) -> bool:
         lane = f"FROM jobs WHERE session_key = ?1 AND immediate = 0 AND {OPEN}"
         pausing = "state = 'waiting' AND voice = ?2 AND due_at > ?3"
-        values = job.route.session_key, storing.voice(job), self.now()
+        values = job.route.session_key, storing.voice_of(job), self.now()
         if not self.row(
             f"SELECT 1 FROM jobs WHERE seq = (SELECT max(seq) {lane}) AND {pausing}", *values
         ):

@@ -23,7 +23,7 @@ class Jobs(Sessions, Outbox):
         )  # fmt: skip
         self.run("DELETE FROM calls WHERE job_id = ?", job["id"])
         for row in ended:
-            self.record_event("turn.finished", storing.ending(row, outcome, trace), row)
+            self.record_event("turn.finished", storing.ending_facts(row, outcome, trace), row)
         # The session goes to the back of the line, so that a busy one cannot starve the others.
         self.run(
             "UPDATE jobs SET due_at = max(due_at, ?) WHERE seq ="
@@ -44,5 +44,5 @@ class Jobs(Sessions, Outbox):
             if job["state"] == "running":
                 self.run("UPDATE jobs SET stopped = 1 WHERE id = ?", job["id"])
             else:
-                self.end_job(job, storing.aborted(job), [])
+                self.end_job(job, storing.aborted_outcome(job), [])
         return [job["id"] for job in jobs]

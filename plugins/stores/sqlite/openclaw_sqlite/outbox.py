@@ -28,7 +28,7 @@ class Outbox(Database):
                 or self.presence.is_another_alive(row["worker"])
             ):
                 continue
-            part = storing.to_send(row)
+            part = storing.part_to_send(row)
             self.run(
                 "UPDATE parts SET state = 'sending', worker = ?, body = ? WHERE id = ?",
                 self.presence.id, to_json(part), part.id,
@@ -44,7 +44,7 @@ class Outbox(Database):
         data: dict[str, Any],
         retry_at: float = 0,
     ) -> None:
-        body = None if state == "sent" else to_json(storing.attempted(part))
+        body = None if state == "sent" else to_json(storing.attempted_part(part))
         row = self.row(
             "UPDATE parts SET state = ?, body = ?, due_at = ?, error = ?"
             " WHERE id = ? AND state = 'sending' AND worker = ? RETURNING *",

@@ -3,7 +3,7 @@
 from typing import Any
 
 from openclaw.kit import storing
-from openclaw.kit.storing import MARKS, PRUNED_AT_ONCE
+from openclaw.kit.storing import PRUNED_AT_ONCE, PRUNING_MARKS
 
 from .database import erases
 from .jobs import OPEN
@@ -47,7 +47,7 @@ class Pruning(Records):
             self.connection.pragma("secure_delete", "fast")
 
     def _prune_events(self, what: str, before: float, taken: int) -> bool:
-        last = mark = self._get(MARKS, what) or 0
+        last = mark = self._get(PRUNING_MARKS, what) or 0
         for event in self.rows(
             "SELECT seq, at, kind, data, EXISTS (SELECT 1 FROM events own WHERE"
             " own.message_key = events.message_key AND +own.kind = 'entry.appended') AS in_history,"
@@ -58,12 +58,14 @@ class Pruning(Records):
             if event["at"] >= before or (event["held"] and what == "traces"):
                 break
             last = event["seq"]
-            if (data := storing.pruned(what, event)) is None:
+            if (data := storing.pruned_data(what, event)) is None:
                 self.run("DELETE FROM events WHERE seq = ?", last)
             elif data != event["data"]:
                 self.run("UPDATE events SET data = ? WHERE seq = ?", data, last)
         if last != mark:
-            self.insert("records", verb="REPLACE", namespace=MARKS, key=what, value=str(last))
+            self.insert(
+                "records", verb="REPLACE", namespace=PRUNING_MARKS, key=what, value=str(last)
+            )
         return bool(last != mark)
 
     def _prune_receipts(self, before: float, taken: int) -> bool:

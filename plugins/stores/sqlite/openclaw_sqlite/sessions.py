@@ -47,7 +47,7 @@ class Sessions(Database):
     @writes
     def configure_session(self, key: str, agent: str, settings: dict[str, Any]) -> Session:
         session = self.current_session(key) or self.new_session(key, agent)
-        return self.save_session(storing.configured(session, settings))
+        return self.save_session(storing.configured_session(session, settings))
 
     @writes
     def reset_session(self, key: str) -> Session | None:
@@ -59,10 +59,12 @@ class Sessions(Database):
         self, key: str, agent: str, entries: Sequence[Entry], *, active_at: float | None = None
     ) -> Session:
         if self.current_session(key):
-            raise storing.taken(key)
+            raise storing.taken_error(key)
         session = self.new_session(key, agent)
         self.add_entries(session, entries, None)
-        return self.save_session(storing.grown(session, entries, active_at or self.now(), None))
+        return self.save_session(
+            storing.grown_session(session, entries, active_at or self.now(), None)
+        )
 
     @erases
     def delete_session(self, key: str) -> bool:
@@ -73,7 +75,7 @@ class Sessions(Database):
             j["worker"] == self.presence.id or self.presence.is_another_alive(j["worker"])
             for j in jobs
         ):
-            raise storing.busy(key)
+            raise storing.busy_error(key)
         if not (session := self.current_session(key)):
             return False
         ids = [row["id"] for row in self.rows("SELECT id FROM sessions WHERE key = ?", key)]
@@ -99,7 +101,9 @@ class Sessions(Database):
         ):
             self.run(statement, key)
         self.connection.pragma("secure_delete", "fast")
-        self.record_event("session.deleted", {"session_ids": ids}, **storing.about(session))
+        self.record_event(
+            "session.deleted", {"session_ids": ids}, **storing.session_columns(session)
+        )
         return True
 
     def current_session(self, key: str) -> Session | None:
@@ -126,7 +130,9 @@ class Sessions(Database):
     def reset(self, old: Session) -> Session:
         self.run("UPDATE sessions SET current = 0 WHERE id = ?", old.id)
         session = self.new_session(old.key, old.agent, settings=old.settings, chat=old.chat)
-        self.record_event("session.reset", {"previous_id": old.id}, **storing.about(session))
+        self.record_event(
+            "session.reset", {"previous_id": old.id}, **storing.session_columns(session)
+        )
         return session
 
     def save_session(self, session: Session) -> Session:
@@ -143,10 +149,10 @@ class Sessions(Database):
     ) -> list[Entry]:
         """Gives them as a later turn will read them. The caller saves the grown session."""
         stored = []
-        for number, body in storing.numbered(session, entries):
+        for number, body in storing.numbered_entries(session, entries):
             self.insert("entries", session_id=session.id, number=number, body=body)
             self.record_event(
-                "entry.appended", {}, job, entry_number=number, **storing.about(session)
+                "entry.appended", {}, job, entry_number=number, **storing.session_columns(session)
             )
             stored.append(Entry.model_validate_json(body))
             if stored[-1].role == "summary":

@@ -70,7 +70,7 @@ class Turns(Jobs):
     @writes
     def answer(self, approval_id: str, *, allowed: bool, by: str) -> Approval | None:
         row = self.row("SELECT job_id, body FROM calls WHERE approval_id = ?", approval_id)
-        if not (row and (record := storing.answered(row, self.now(), allowed=allowed, by=by))):
+        if not (row and (record := storing.answered_call(row, self.now(), allowed=allowed, by=by))):
             return None
         [job] = self.rows(
             "UPDATE jobs SET due_at = ? WHERE id = ? RETURNING *", self.now(), row["job_id"]
@@ -83,7 +83,9 @@ class Turns(Jobs):
         if not (entries and (session := self.session_by_id(job["session_id"]))):
             return []
         begins = not job["begun"]
-        self.save_session(storing.grown(session, entries, self.now(), lease.job, begins=begins))
+        self.save_session(
+            storing.grown_session(session, entries, self.now(), lease.job, begins=begins)
+        )
         job["usage"] = storing.added_usage(job, entries)
         return self.add_entries(session, entries, job)
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from openclaw.kit.storing import whole
+from openclaw.kit.storing import storable_text
 
 from ..report import Damaged
 
@@ -48,7 +48,7 @@ def a_list(value: Any) -> list[Any]:
 
 
 def a_text(value: Any) -> str:
-    return whole(value) if isinstance(value, str) else ""
+    return storable_text(value) if isinstance(value, str) else ""
 
 
 def seconds(value: Any) -> float:
