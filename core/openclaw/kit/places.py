@@ -142,6 +142,7 @@ class Places:
             for at, value in leaves(config.get("channels", {}))
             if isinstance(value, str) and value and _NAMES_SECRET_FILE.search(at[-1])
         ]
+        named += filter(None, [config.get("gateway.tls.keyPath")])
         providers = config.get("secrets.providers", {}).values()
         named += [p["path"] for p in providers if isinstance(p, dict) and p.get("path")]
         others = {*self.workspaces.values(), *(state / name for name in _READABLE_IN_STATE)}

@@ -26,27 +26,35 @@ def completes_words(event: Event) -> bool:
     return event.kind == "turn.finished" or (event.kind == "entry.appended" and not event.turn_id)
 
 
-async def catch_up(host: Host, db: Database, agent: str) -> None:
+async def catch_up(host: Host, db: Database, agent: str, at_hand: Sequence[Event] = ()) -> None:
+    """Events that are `at_hand` need not be read again, if the index has come up to them."""
     while True:
         after = await db.run(Database.fact, "event") or 0
+        if at_hand and at_hand[0].seq - 1 <= after < at_hand[-1].seq:
+            await _take(host, db, agent, after, [event for event in at_hand if event.seq > after])
+            return
         if not (events := await host.store.events(after=max(after - 1, 0))) and after:
             await db.empty()  # the store was replaced by an older or a new one
             continue
         if not (events := [event for event in events if event.seq > after]):
             return
-        by_message = defaultdict(list)
-        for event in events:
-            by_message[event.message_key].append(event)
-        said: list[Filed] = []
-        deleted: list[str] = []
-        for event in (event for event in events if event.agent == agent):
-            if event.kind == "session.deleted":
-                deleted += event.data["session_ids"]
-            elif event.kind == "turn.finished":
-                said += await _of_turn(host, event, by_message[event.message_key])
-            elif completes_words(event):
-                said += _filed(host, event, "", "a conversation that was copied or imported")
-        await db.run(_file, after, events[-1].seq, said, deleted)
+        await _take(host, db, agent, after, events)
+
+
+async def _take(host: Host, db: Database, agent: str, after: int, events: list[Event]) -> None:
+    by_message = defaultdict(list)
+    for event in events:
+        by_message[event.message_key].append(event)
+    said: list[Filed] = []
+    deleted: list[str] = []
+    for event in (event for event in events if event.agent == agent):
+        if event.kind == "session.deleted":
+            deleted += event.data["session_ids"]
+        elif event.kind == "turn.finished":
+            said += await _of_turn(host, event, by_message[event.message_key])
+        elif completes_words(event):
+            said += _filed(host, event, "", "a conversation that was copied or imported")
+    await db.run(_file, after, events[-1].seq, said, deleted)
 
 
 def erase(db: Database, session_ids: Sequence[str]) -> None:

@@ -47,7 +47,7 @@ class Sheet(BaseModel):
         line = json.dumps([spender.agent, spender.model, spender.cause])
         if line not in self.lines and len(self.lines) >= LINES_A_DAY:
             line = json.dumps(["other"] * 3)
-        self.lines[line] = self.lines.get(line, Tally()) + tally
+        self.lines[line] = self.lines[line] + tally if line in self.lines else tally
 
 
 class Book(BaseModel):
@@ -95,7 +95,7 @@ class Book(BaseModel):
             self.sheet.add(spender, tally)
             for totals in (self.day, self.month):
                 for scope in spender.scopes:
-                    totals[scope] = totals.get(scope, Tally()) + tally
+                    totals[scope] = totals[scope] + tally if scope in totals else tally
 
     def standing(self, cap: Cap, now: float) -> tuple[float, float]:
         """How much of the cap is used, and how much is reserved.

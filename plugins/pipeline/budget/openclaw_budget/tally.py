@@ -21,4 +21,4 @@ class Tally(BaseModel):
         return self.input + self.output + self.cache_read + self.cache_write
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(**{name: amount + getattr(other, name) for name, amount in self})
+        return Tally(**{name: amount + vars(other)[name] for name, amount in vars(self).items()})

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import apsw
@@ -72,7 +73,7 @@ class Writer:
         connection, changes, self._waiting = self._connection, self._waiting, []
         try:
             if not self._begin_at_once():
-                await self._in_thread("BEGIN IMMEDIATE")
+                await self._in_thread(partial(connection.execute, "BEGIN IMMEDIATE"))
             before = connection.total_changes()
             for change in changes:
                 self._apply(change)
@@ -89,11 +90,14 @@ class Writer:
 
     async def _reach_the_disk(self) -> None:
         """A fast disk is done sooner than a thread could be woken, and the loop after it."""
-        began = time.perf_counter()
         if self._usual_seconds < FAST_SECONDS:
-            self._connection.execute("COMMIT")
+            self._timed_commit()
         else:
-            await self._in_thread("COMMIT")
+            await self._in_thread(self._timed_commit)
+
+    def _timed_commit(self) -> None:
+        began = time.perf_counter()
+        self._connection.execute("COMMIT")
         self._usual_seconds += (time.perf_counter() - began - self._usual_seconds) / 16
 
     def _begin_at_once(self) -> bool:
@@ -118,6 +122,6 @@ class Writer:
             change.error = error
         self._connection.execute("RELEASE change")
 
-    async def _in_thread(self, statement: str) -> None:
+    async def _in_thread(self, work: Callable[[], object]) -> None:
         with trio.CancelScope(shield=True):
-            await trio.to_thread.run_sync(self._connection.execute, statement, limiter=self._thread)
+            await trio.to_thread.run_sync(work, limiter=self._thread)
