@@ -57,6 +57,10 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_open ON jobs (seq) WHERE state <> 'done';
 CREATE INDEX jobs_by_message ON jobs USING hash (message_key);
 CREATE INDEX jobs_by_session ON jobs (hashtextextended(session_key, 0));
+-- So that a claim reads only the first job of each session, and the commands.
+CREATE INDEX jobs_queued ON jobs (hashtextextended(session_key, 0), seq)
+    WHERE state <> 'done' AND NOT immediate;
+CREATE INDEX jobs_commands ON jobs (seq) WHERE state <> 'done' AND immediate;
 CREATE VIEW open_jobs AS SELECT * FROM jobs WHERE state <> 'done';
 
 CREATE TABLE calls (
