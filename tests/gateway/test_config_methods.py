@@ -170,6 +170,17 @@ async def test_a_patch_changes_no_other_byte(claw, opened):
         assert (await call("config.patch", raw="{gateway: {port: 9}}", dryRun=True))["reopens"]
 
 
+async def test_an_item_put_into_a_list_leaves_the_others_with_their_comments(claw, opened):
+    lines = ["{tools: {deny: [ // mine", "  // costly", "  'b', // two", "  'd' // four", "],"]
+    async with opened("\r\n".join([*lines, "allow: ['y', /* last */ 'z']}}"])) as call:
+        lists = {"deny": [*"abcde"], "allow": [*"wxyz"]}
+        await call("config.patch", raw=json.dumps({"tools": lists}))
+    assert claw.config_path.read_bytes().decode().split("\r\n") == [
+        *(lines[0], '  "a",', *lines[1:3], '  "c",', "  'd', // four", '  "e"', "],"),
+        """allow: ["w", "x", 'y', /* last */ 'z']}}""",
+    ]
+
+
 async def test_a_patch_reaches_values_in_older_spellings(claw, opened):
     text = "{agents: {list: [{id: 'main', name: 'A'}], defaults: {models: {'a/b': {}}}}}"
     async with opened(text) as call:

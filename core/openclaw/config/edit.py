@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from openclaw.config import syntax
 from openclaw.config.keys import Keys, children, is_deeper, join, leaves, lookup
 from openclaw.config.sources import VARIABLE, read_text
-from openclaw.config.splice import splice
+from openclaw.config.splice import Inserted, splice
 from openclaw.errors import ConfigError
 from openclaw.files import write_atomically
 
@@ -64,6 +64,9 @@ class Draft:
             raise ConfigError(f"That is nested more than {syntax.MAX_NESTING} deep. Flatten it.")
         modern = self.config._modern
         current = modern.current(keys)
+        if isinstance(value, Inserted):
+            self._write((*self._place(current[:-1]), current[-1]), value)
+            return
         spellings = list(modern.spellings(current))
         if value is None:
             for at in reversed(spellings or [keys]):  # from the end, so that indexes hold

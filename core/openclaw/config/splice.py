@@ -2,12 +2,20 @@
 
 import json
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from openclaw.config import syntax
 from openclaw.config.keys import Keys, join
 from openclaw.config.syntax import Node
 from openclaw.errors import ConfigError
+
+_REST_OF_LINE = re.compile(r"[ \t]*(?://[^\r\n\u2028\u2029]*)?\r?\n")
+
+
+class Inserted(NamedTuple):
+    """A new item for a list. The one that has its index moves on, with its comments."""
+
+    item: Any
 
 
 def splice(text: str, keys: Keys, value: Any, mount: Keys = ()) -> str:
@@ -16,6 +24,10 @@ def splice(text: str, keys: Keys, value: Any, mount: Keys = ()) -> str:
     if syntax.is_blank(text):
         text += (newline if text.strip("\ufeff") else "") + "{}" + newline
     node = syntax.outline(text)
+    if isinstance(value, Inserted):
+        for key in keys[:-1]:
+            node = node.member(key) or node
+        return _insert_before(text, node, int(keys[-1]), value.item, newline)
     for depth, key in enumerate(keys):
         opener, parent = text[node.start], node
         if found := node.member(key):
@@ -82,6 +94,15 @@ def _insert(text: str, parent: Node, key: str | None, value: Any, newline: str) 
         added = f"{newline}{outer}  {label}{_dump(value, outer + '  ', newline)}{newline}{outer}"
     text = text[:end] + added + text[end:]
     return text[: last.end] + "," + text[last.end :] if last and not comma else text
+
+
+def _insert_before(text: str, parent: Node, index: int, value: Any, newline: str) -> str:
+    start = parent.members[index].start
+    opening = (parent.members[index - 1].comma or 0) if index else parent.start
+    if line_end := _REST_OF_LINE.match(text, opening + 1):
+        indent, start = _indent(text, start), line_end.end()
+        return f"{text[:start]}{indent}{_dump(value, indent, newline)},{newline}{text[start:]}"
+    return f"{text[:start]}{_dump(value, None, newline)}, {text[start:]}"
 
 
 def _remove(text: str, parent: Node, node: Node) -> str:

@@ -7,6 +7,7 @@ from openclaw import Config, Host
 from openclaw.cli.plugins.switching import notes_on_removing
 from openclaw.config import schema
 from openclaw.config.keys import Keys, join, leaves, lookup
+from openclaw.config.splice import Inserted
 from openclaw.host import _lineup
 
 _ADDRESS = {("gateway", "port"), ("gateway", "bind"), ("gateway", "customBindHost")}
@@ -38,6 +39,10 @@ def _steps(old: Any, new: Any, at: Keys = (), *, patch: bool) -> Iterator[tuple[
                 yield (*at, str(index)), None
         for index, item in enumerate(new):
             before = kept[index] if index < len(kept) else None
+            if index < len(kept) < len(new) and before != item and before in new[index + 1 :]:
+                kept.insert(index, item)
+                yield (*at, str(index)), Inserted(_without_nulls(item))
+                continue
             yield from _steps(before, item, (*at, str(index)), patch=False)
     elif old != new or isinstance(old, bool) != isinstance(new, bool):
         yield at, _without_nulls(new)
