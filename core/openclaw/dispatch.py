@@ -5,6 +5,7 @@ import inspect
 import json
 import logging
 import math
+import operator
 import re
 import shlex
 import time
@@ -100,6 +101,12 @@ class _Rest:
         self.seconds = 0.0
         self.ending: Any = self.UNCALLED
         """The result or the error of the last call."""
+
+    def gave(self, result: object) -> bool:
+        ending = self.ending
+        if isinstance(ending, tuple) and isinstance(result, list | tuple):
+            return len(result) == len(ending) and all(map(operator.is_, result, ending))
+        return result is ending and isinstance(result, Value)
 
     async def call(self, **changed: Any) -> Any:
         if unknown := changed.keys() - (self._arguments.keys() - {"call"}):
@@ -255,8 +262,8 @@ class Dispatcher:
                     wanted["call_next"], rest.scope = rest.call, scope
                 function = impl.function
                 made = await (function(**wanted) if impl.is_async else in_thread(function, wanted))
-                if rest and made is rest.ending and isinstance(made, Value | tuple):
-                    return made  # it was checked and traced where it came from
+                if rest and rest.gave(made):
+                    return rest.ending  # it was checked and traced where it came from
                 said = made if made is None else _checked(spec, made)
                 # A guard that swallows its cancellation has not abstained.
                 if said is not None or not scope.cancel_called:

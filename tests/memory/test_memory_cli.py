@@ -25,7 +25,8 @@ def test_works_over_another_back_end(claw):
 
         class Facts(Memory):
             async def search(self, query, scope, *, limit, quick):
-                return MemoryFindings(passages=[await self.read(query, scope, start=limit, count=1)])
+                passage = await self.read(query, scope, start=limit, count=1)
+                return MemoryFindings(passages=[passage])
 
             async def read(self, path, scope, *, start, count):
                 return Passage(path=path, start_line=start, end_line=start, text="x", score=1)

@@ -112,11 +112,13 @@ async def test_our_credentials_and_store_are_not_handed_over(claw, open_as):
     (claw.home / "kept.env").write_text("NAME=sesame")
     (claw.state / ".env").symlink_to(claw.home / "kept.env")
     claw.set("secrets.providers.vault", {"source": "file", "path": "~/vault.json"})
+    claw.set("gateway.tls.keyPath", "~/tls.pem")
     claw.set("_note", "sesame")
     files = [
         claw.state / "credentials/a.json",
         claw.state / "openclaw.json.bak",
         claw.home / "vault.json",
+        claw.home / "tls.pem",
     ]
     for file in files:
         file.write_text("sesame")

@@ -5,7 +5,7 @@ from openclaw import OpenClawError, hookimpl
 from openclaw.services import SpeechModel, Transcriber
 from openclaw.testing import calls, until
 
-WISHES = "voice.wishes.v1"
+WISHES = "voice.wishes.1"
 
 
 class Ears(Transcriber):

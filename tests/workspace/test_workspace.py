@@ -245,10 +245,10 @@ async def test_a_reset_takes_the_new_memory_and_nothing_is_kept_after_a_delete(c
         assert sections(claw)["MEMORY.md"].text.endswith("newer")
         assert "MEMORY.md" not in notes(claw)
     async with claw.run(serve=None) as running:
-        assert list(await running.host.store.records("workspace.memory.v1")) == [session_id]
+        assert list(await running.host.store.records("workspace.memory.1")) == [session_id]
         await running.host.store.delete_session(key)
     async with claw.run(serve=None) as running:
-        assert await running.host.store.records("workspace.memory.v1") == {}
+        assert await running.host.store.records("workspace.memory.1") == {}
 
 
 async def test_the_time_is_a_note_in_the_users_zone(claw):

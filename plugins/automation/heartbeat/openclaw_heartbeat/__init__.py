@@ -39,7 +39,7 @@ class Plugin:
         self, message: Message, call_next: Callable[[], Awaitable[Sequence[Route] | None]]
     ) -> Sequence[Route] | None:
         if message.automatic != ID:
-            return await call_next()
+            return None
         # Its own session starts afresh each time, and it never resets a person's.
         afresh = self._host.now() + 1
         return [

@@ -15,7 +15,7 @@ from .ages import DAY, ID, limit
 
 PART_OF_HISTORY = "oversize"
 """The folder with the whole of each long message. It goes with its session."""
-FINISHED = "finished-until.v1"
+FINISHED = "finished-until.1"
 """The `seq` of a message up to which every turn has ended."""
 
 

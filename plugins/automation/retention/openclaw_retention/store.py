@@ -11,7 +11,7 @@ from openclaw.kit.times import seconds
 
 from .ages import DAY, ID, limit
 
-CURSORS = f"{ID}.cursors.v1"
+CURSORS = f"{ID}.cursors.1"
 """By state folder and plugin: how far its `persist` had come, and when that was."""
 AWAITED_DAYS = {"refused": 2, "traces": 90, "receipts": 90}
 """For how long a gateway or a plugin that has gone away holds events back."""

@@ -26,9 +26,9 @@ from .scribe import Scribe, words_of
 from .voices import OWNER, author, quoted
 
 log = logging.getLogger("openclaw.compaction")
-NOTED = "compaction.noted.v1"
+NOTED = "compaction.noted.1"
 """By session key: the `session` id, and the entry `through` which its notes were taken."""
-BARRED = "compaction.barred.v1"
+BARRED = "compaction.barred.1"
 """By agent and channel: true if the owner's last turn there was not permitted `write`."""
 LONGEST_NOTES, SAMPLE_BYTES = 1000, 65536
 INSTRUCTIONS = """\

@@ -19,7 +19,7 @@ log = logging.getLogger("openclaw.compaction")
 FOLDER = ("media", "oversize")
 """The file tools may read under `media` even when they are kept to the workspace."""
 SHARES = {"user": 1 / 2, "tool": 1 / 3}
-PLACES = "compaction.oversize.v1"
+PLACES = "compaction.oversize.1"
 """By session id and entry number, the path that the model was told: it must not change."""
 
 

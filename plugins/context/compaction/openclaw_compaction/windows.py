@@ -9,7 +9,7 @@ from openclaw import Host, Model, ModelError
 from .limits import UNKNOWN_WINDOW
 
 log = logging.getLogger("openclaw.compaction")
-RECORDS = "compaction.windows.v1"
+RECORDS = "compaction.windows.1"
 """By model: its real `window`, the one that was `configured` then, and `until` when it holds."""
 STATED_SECONDS, GUESSED_SECONDS = 7 * 86400, 3600
 _NUMBER = r"(\d{1,3}(?:,\d{3})+|\d{4,})"

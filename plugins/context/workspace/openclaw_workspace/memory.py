@@ -6,7 +6,7 @@ from openclaw import Host, Turn
 
 from .documents import Document
 
-RECORDS = "workspace.memory.v1"
+RECORDS = "workspace.memory.1"
 """By session id: the `text` or `problem` that it began with, and the digest it was last `told`."""
 CACHED_SESSIONS = 64
 

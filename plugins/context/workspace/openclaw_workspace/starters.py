@@ -12,7 +12,7 @@ from openclaw import Host, Turn
 from .documents import lookalikes
 
 log = logging.getLogger("openclaw.workspace")
-RECORDS = "workspace.started.v1"
+RECORDS = "workspace.started.1"
 """By path: the workspaces that are no longer new."""
 
 STARTERS = {

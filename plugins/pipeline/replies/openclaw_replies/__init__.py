@@ -28,7 +28,7 @@ GUIDE = (
 NO_ANSWER = "The model gave no answer, only reasoning or tags. Ask again, or try another model."
 ALL_WELL_CHARS = "heartbeat.ackMaxChars"
 TURNS_REMEMBERED = 1000
-HABITS = "replies.lacked-opener.v1"
+HABITS = "replies.lacked-opener.1"
 """When each model last closed reasoning that it had not opened, by its reference."""
 HABIT_SECONDS = 7 * 24 * 3600
 
@@ -90,7 +90,7 @@ class Plugin:
         if options.deliver or options.deliver_to:  # whoever sent the message may deliver it
             chat, model = options.deliver_to or turn.message.chat, author.model if author else None
             text = with_prefix(prefix_for(config, chat, turn.agent, model), text, partial)
-        return reply if text == reply.text else reply.model_copy(update={"text": text})
+        return reply.model_copy(update={"text": text})
 
     async def _completed(self, turn: Turn, reply: Reply, reading: Reading) -> Reply:
         paragraphs, files = [reading.text], list(reply.attachments)

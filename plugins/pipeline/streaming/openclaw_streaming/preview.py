@@ -11,7 +11,7 @@ from openclaw.errors import describe
 from openclaw.services import Channels, Renderer
 
 log = logging.getLogger("openclaw.streaming")
-PREVIEWS = "streaming.previews.v1"
+PREVIEWS = "streaming.previews.1"
 """Each one's chat and message id, by turn, so that a restart does not leave it behind."""
 CALL_PATIENCE = 30
 SOURCE_A_PART = 3

@@ -17,7 +17,7 @@ from .notes import capabilities, destination, record
 from .speaker import NoFreeVoice, NothingToSay, Speaker
 
 log = logging.getLogger("openclaw.voice")
-WISHES = "voice.wishes.v1"
+WISHES = "voice.wishes.1"
 TAG = re.compile(r"\[\[ ?tts\b", re.I)
 DAY = 24 * 3600
 

@@ -9,7 +9,7 @@ from openclaw.services import Voice
 
 Json = dict[str, Any]
 MODES = ("off", "always", "inbound", "tagged")
-STORED = "voice", "preferences.v1"
+STORED = "voice", "preferences.1"
 SPELLINGS = {
     "model": ("model", "modelId"),
     "name": ("speakerVoice", "speakerVoiceId", "voice", "voiceId", "voiceName"),

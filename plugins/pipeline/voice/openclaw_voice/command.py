@@ -75,7 +75,7 @@ class Tts:
 
     async def _voice_note(self, turn: Turn, text: str, *, shorten: bool) -> Reply:
         """A command starts again after a crash, and then pays nobody."""
-        store, began = self._host.store, ("voice", "command-begun.v1")
+        store, began = self._host.store, ("voice", "command-begun.1")
         may_pay = await store.get(*began) != turn.id
         await store.put(*began, turn.id)
         choices = self._choices(turn)

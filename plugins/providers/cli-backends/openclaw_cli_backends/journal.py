@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from openclaw import Entry, Host, OpenClawError, Turn
 
 Json = dict[str, Any]
-NAMESPACE = "cli-backends.v1"
+NAMESPACE = "cli-backends.1"
 CUT_SHORT = (
     "[{title} was working on the last request with its own tools, and was cut short. Some of its "
     "actions may have taken effect. Check before doing any of them again.]"
