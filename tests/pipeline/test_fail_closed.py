@@ -2,6 +2,7 @@
 
 import pytest
 
+from openclaw.services import HealthCheck
 from openclaw.testing import calls
 
 OPEN = {"allowFrom": ["*"], "groupPolicy": "open", "accounts": {"default": {}, "work": {}}}
@@ -116,3 +117,16 @@ async def test_one_agents_rule_denies_that_agent_with_the_reason(claw, probe):
             await running.ask("go", agent=agent)
             assert result in claw.model.results[-1]
     assert probe.runs == 1
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("channels.memory.alowFrom", ["owner"]), ("tools.exec.securty", "deny")]
+)
+async def test_an_unread_rule_is_unhealthy_until_it_is_removed(claw, serve, key, value):
+    async with serve() as bench:
+        [check] = [one for one in bench.host.services(HealthCheck) if one.name == "rules"]
+        bench.configure(key, value)
+        [problem] = await check.problems()
+        assert f"No plugin reads the rule {key}" in problem and not check.vital
+        bench.configure(key, None)
+        assert await check.problems() == []

@@ -4,6 +4,7 @@ import logging
 from collections.abc import AsyncIterator
 
 from openclaw import Config, Context, Deny, Host, Message, Section, ToolFilter, Turn, hookimpl
+from openclaw.services import HealthCheck
 
 from .access import AccessRule, access_rule
 from .tools import ToolRule, tool_rule
@@ -36,11 +37,14 @@ class Plugin:
                     log.warning("%s", rule.explanation)
         return self._rules
 
+    async def _problems(self) -> list[str]:
+        return [rule.explanation for rule in self._unread()]
+
     @hookimpl
-    async def lifespan(self) -> AsyncIterator[None]:
+    async def lifespan(self) -> AsyncIterator[HealthCheck]:
         if self._host.serving is not None:
             self._unread()
-        yield
+        yield HealthCheck(name="rules", check=self._problems)
 
     @hookimpl(tryfirst=True)
     async def authorize(self, message: Message) -> Deny | None:
