@@ -200,6 +200,21 @@ def test_a_file_is_installed_replaced_and_linked(claw, command, found):
 @pytest.mark.parametrize(
     ("source", "complaint"),
     [
+        ("./wether", r"\./wether does not exist"),
+        ("wether.py", r"wether\.py does not exist"),
+        ("wether", "Check the path, or leave --link out"),
+    ],
+)
+def test_linking_a_mistyped_path_blames_the_path(claw, command, monkeypatch, source, complaint):
+    claw.env |= {"PIP_NO_INDEX": "1", "UV_OFFLINE": "1"}
+    monkeypatch.chdir(claw.home)
+    with pytest.raises(OpenClawError, match=complaint):
+        command("install", source, "--link")
+
+
+@pytest.mark.parametrize(
+    ("source", "complaint"),
+    [
         ("./missing", "does not exist"),
         ("missing.py", "does not exist"),
         ("script.py", "no @hookimpl and no @tool"),

@@ -29,13 +29,16 @@ def install(source: str, link: bool, force: bool) -> None:
     config, path = load_config(), Path(os.path.normpath(Path(source).expanduser().absolute()))
     project = any((path / name).is_file() for name in ("pyproject.toml", "setup.py"))
     loose = source and path.exists() and not project and not source.endswith(_ARCHIVES)
-    if link and not (loose or project):
-        raise OpenClawError("--link needs a file or folder on this computer. Leave it out.")
     try:
         if loose:
             names = _drop_in(config, path, link=link, force=force)
         else:
             wanted = str(path) if source and path.exists() else _requirement(source)
+            if link and not project:
+                raise OpenClawError(
+                    "--link needs a .py file or a folder on this computer. "
+                    "Check the path, or leave --link out."
+                )
             names = _install_package(config, wanted, link=link, force=force)
     except OpenClawError as error:
         said = re.sub(r"(?<=://)[^/\s]+@", "", config.redact(str(error)))  # a URL may hold a token
