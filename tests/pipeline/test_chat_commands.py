@@ -42,6 +42,7 @@ async def test_information_needs_no_model_and_suits_the_asker(claw, serve):
         status = await bench.ask("owner", "/status")
     for fact in ("agent:main:main", "Queue: idle", "`test/big`", "12 of 200,000", "10 tokens in"):
         assert fact in status
+    assert ", 2 messages" in status
 
 
 async def test_other_slashes_go_to_the_model_unchanged(claw, serve):

@@ -52,7 +52,8 @@ async def _status(host: Host, turn: Turn) -> str:
     session, backlog = turn.session, await host.store.backlog(turn.session.key)
     backlog["running"] -= 1  # this command
     queue = ", ".join(f"{backlog[s]} {s}" for s in ("running", "waiting", "parked") if backlog[s])
-    lines = [f"Session: `{session.key}`, {session.entries} entries", f"Queue: {queue or 'idle'}"]
+    messages = f"{session.entries:,} message{'s' * (session.entries != 1)}"
+    lines = [f"Session: `{session.key}`, {messages}", f"Queue: {queue or 'idle'}"]
     if turn.sender.role == "owner":
         lines += await _model_lines(host, turn)
         lines.append(f"Used: {describe_usage(session.usage, full=True)}")
