@@ -30,6 +30,17 @@ def test_the_references_are_up_to_date():
     assert not stale, f"Run: {generator['COMMAND']}"
 
 
+async def test_the_example_test_of_the_channels_page_passes(tmp_path):
+    [code] = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/channels.md").read_text("utf-8"), re.S
+    )
+    (file := tmp_path / "example.py").write_text(code, "utf-8")
+    example = runpy.run_path(str(file))["test_a_reply_outlives_a_refusal"]
+    # A reader's pytest has no trio_mode, as ours does.
+    assert [mark.name for mark in example.pytestmark] == ["trio"]
+    await example(Installation(tmp_path / "home"))
+
+
 async def ingest(claw, chat):
     notes = [await chat.host.receive(chat.message(text)) for text in ("// milk", "milk")]
     assert [admission.status for admission in notes] == ["dropped", "accepted"]

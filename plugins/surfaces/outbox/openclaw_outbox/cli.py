@@ -35,7 +35,7 @@ async def list_(host: Host) -> None:
 @json_option
 @with_host
 async def retry(host: Host, which: str) -> None:
-    """Have the gateway send dead letters again."""
+    """Have the gateway send dead letters again. An ID may be cut to six characters."""
     said = await settle(host, "retry", which)
     show({"ok": True, "message": said}, said)
 
@@ -45,6 +45,6 @@ async def retry(host: Host, which: str) -> None:
 @json_option
 @with_host
 async def discard(host: Host, which: str) -> None:
-    """Erase dead letters."""
+    """Erase dead letters. An ID may be cut to six characters."""
     said = await settle(host, "discard", which)
     show({"ok": True, "message": said}, said)
