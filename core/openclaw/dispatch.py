@@ -13,7 +13,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
-from types import ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 import pluggy
@@ -84,10 +84,11 @@ class Implementation:
 
 
 def _has_an_await(function: Callable[..., Any]) -> bool:
-    code = getattr(function, "__code__", None)
-    if not (code and code.co_flags & inspect.CO_COROUTINE):
+    """A proxy or a compiled function shows code that is not what runs, so any of those may."""
+    plain = function.__func__ if type(function) is MethodType else function
+    if type(plain) is not FunctionType or not plain.__code__.co_flags & inspect.CO_COROUTINE:
         return True
-    return dis.opmap["YIELD_VALUE"] in code.co_code[::2]
+    return dis.opmap["YIELD_VALUE"] in plain.__code__.co_code[::2]
 
 
 class _Rest:

@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 import trio
 
-from openclaw import Delta, ModelResponse, OpenClawError, Text, ToolResult, tool
+from openclaw import Delta, ModelResponse, OpenClawError, Text, ToolResult, hookimpl, tool
 from openclaw.hookspecs import SPECS
 from openclaw.testing import calls, until
 
@@ -173,3 +173,36 @@ async def test_a_trace_has_an_authors_idle_hooks_and_only_our_telling_ones(
         ("build_context", "mine"),
         ("call_model", "mine"),
     }
+
+
+class Throttled:
+    """As wrapt's decorators do, it shows the code of the function within, and runs its own."""
+
+    def __init__(self, function):
+        self._function, self.reached = function, False
+
+    def __getattr__(self, name):
+        return getattr(self._function, name)
+
+    @property
+    def __class__(self):
+        return type(self._function)
+
+    async def __call__(self):
+        self.reached = True
+        await trio.sleep_forever()
+
+
+async def test_a_guard_behind_a_proxy_keeps_its_deadline(claw, plugin, bank, clock):
+    async def before_tool():
+        pass
+
+    guard = plugin()
+    guard.before_tool = throttled = Throttled(hookimpl(before_tool))
+    claw.model.script = [calls("pay", amount=1)]
+    async with claw.run({"guard": guard, "bank": bank}, drain_seconds=0) as chat:
+        turn = await chat.say("pay")
+        await until(lambda: throttled.reached, 10)
+        clock.jump(SPECS["before_tool"].deadline)
+        await until(lambda: chat.host.store.outcome(turn), 10)
+    assert bank.ran == [] and "no answer in" in claw.model.results[0]
