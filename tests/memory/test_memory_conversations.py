@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from openclaw import Chat, Entry, Text, ToolResult, tool
+from openclaw.services import Memory
 from openclaw.testing import calls, until
 
 
@@ -59,6 +60,20 @@ async def test_a_deleted_session_leaves_no_trace_in_the_file(claw, paths):
     async with claw.run() as running:
         assert await paths(running, "xylograph") == []
         assert len(await paths(running, "seal")) == 1
+
+
+async def test_a_session_deleted_while_its_words_are_at_hand_leaves_no_trace(claw):
+    """Another process has dealt with the deletion, so this one is never told of it."""
+    claw.set("memory.search.enabled", False)
+    async with claw.run() as running:
+        doomed = await running.ask("my xylograph is lost", session="doomed")
+        at_hand = await running.host.store.events()
+        await running.host.store.delete_session(doomed.session_key)
+    claw.set("memory.search.enabled", True)
+    async with claw.run() as running:
+        await running.host.service(Memory).follow(at_hand)
+    files = [*claw.state.glob("python/memory/*")]
+    assert files and not any(b"xylograph" in file.read_bytes() for file in files)
 
 
 async def test_a_replaced_store_takes_its_conversations_along(claw, search):
