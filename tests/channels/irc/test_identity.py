@@ -54,6 +54,22 @@ async def test_whoever_takes_a_nick_gets_neither_its_rights_nor_its_answers(
     assert f"match nobody, since anyone can take a nick: {ann.nick}, {bob.nick}, *!*@" in warning
 
 
+async def test_somebody_who_only_listens_is_still_found_under_their_nick(
+    claw, inspircd, person, listening
+):
+    nick, ann = fresh("claw"), person(inspircd)
+    ann.register()
+    ann.do(f"NICK {fresh('away')}")
+    settings = inspircd.settings | {"nick": nick}
+    async with listening(settings) as account, account.adapter() as adapter:
+        ann.say(nick, "Remind me")
+        chat = (await account.hears("Remind me")).chat
+        for text in ("One", "Two"):
+            claw.clock.advance(60 * 86400)
+            await adapter.send(Part(chat=chat, text=text))
+        await until(lambda: ann.reads(nick) == ["One", "Two"])
+
+
 @pytest.mark.parametrize("stem", ["claw", "longclaw"], ids=["short", "as long as ngircd allows"])
 async def test_a_taken_nick_is_claimed_once_it_is_free(ngircd, person, listening, stem):
     nick, channel = fresh(stem), fresh("#room")

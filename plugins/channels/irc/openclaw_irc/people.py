@@ -30,8 +30,7 @@ class People:
     async def heard(self, sender: Sender) -> None:
         """A mask holds its nick, but an account does not."""
         self._proved.pop(sender.id, None)
-        if sender.id.startswith(ACCOUNT_PREFIX):
-            await self._account.remember(f"nick.1:{sender.id}", sender.name, days=90)
+        await self._note_nick(sender.id, sender.name)
 
     async def nick_of(self, identity: str) -> str:
         """The server must confirm it, or a private answer would go to whoever took the nick."""
@@ -42,8 +41,13 @@ class People:
         for nick in await self._candidates(identity):
             if identity in await self._identities(nick):
                 self._proved[identity] = nick, now + TRUST_SECONDS
+                await self._note_nick(identity, nick)  # or it expires for one who only listens
                 return nick
         raise DeliveryError(f"{identity} is not on IRC now. It waits for them.", kind="retry")
+
+    async def _note_nick(self, identity: str, nick: str) -> None:
+        if identity.startswith(ACCOUNT_PREFIX):
+            await self._account.remember(f"nick.1:{identity}", nick, days=90)
 
     async def _candidates(self, identity: str) -> list[str]:
         if mask := MASK.fullmatch(identity):
