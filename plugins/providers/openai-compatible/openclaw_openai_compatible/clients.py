@@ -17,31 +17,33 @@ if TYPE_CHECKING:
     import httpx
 
 KEPT_CLIENTS = 64
+IDLE_SECONDS = 5
+"""httpx trusts no connection for longer, but closes one only when its client is next used."""
 
 
 class Clients:
     def __init__(self) -> None:
-        self._idle: dict[str, list[httpx.AsyncClient]] = defaultdict(list)
+        self._idle: dict[str, list[tuple[httpx.AsyncClient, float]]] = defaultdict(list)
+        """By URL, each with the time when it came back, oldest first."""
         self._warm: set[str] = set()
         self._warming = trio.Lock()
 
     @asynccontextmanager
     async def lent(self, url: str) -> AsyncIterator["httpx.AsyncClient"]:
         idle = self._idle[url]
-        client = idle.pop() if idle else await self._new(url)
+        client = idle.pop()[0] if idle else await self._new(url)
         try:
             yield client
         finally:
-            if len(idle) < KEPT_CLIENTS:
-                idle.append(client)
-            else:
+            idle.append((client, now := trio.current_time()))
+            while len(idle) > KEPT_CLIENTS or (idle and idle[0][1] < now - IDLE_SECONDS):
                 with trio.CancelScope(shield=True):
-                    await client.aclose()
+                    await idle.pop(0)[0].aclose()
 
     async def aclose(self) -> None:
         for idle in self._idle.values():
             while idle:
-                await idle.pop().aclose()
+                await idle.pop()[0].aclose()
 
     async def _new(self, url: str) -> "httpx.AsyncClient":
         """For the first, importing httpx and reading certificates would both stall the loop."""
