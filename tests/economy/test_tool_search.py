@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from openclaw import Ask, Deny, Sender, hookimpl, tool
+from openclaw import Ask, Context, Deny, Sender, Tool, hookimpl, tool
 from openclaw.testing import calls, until
 
 
@@ -32,6 +32,26 @@ async def test_common_tools_are_offered_and_the_rest_are_named(claw, warehouse):
     for name in ("process", "apply_patch", "horoscope", "stock_report_000"):
         assert name not in tools and name in named
     assert named.endswith("others.") and len(named) < 1400
+
+
+async def test_the_offer_follows_a_tool_and_a_setting_that_change(claw):
+    class Changing:
+        about = "Old."
+
+        @hookimpl
+        async def build_context(self):
+            oracle = Tool(name="oracle", description=self.about, parameters={"type": "object"})
+            return Context(tools=(oracle,))
+
+    async with claw.run({"changing": (changing := Changing()), "own": Own}) as running:
+        await running.ask("hi")
+        changing.about = "New."
+        await running.ask("hi")
+        assert offered(claw)["oracle"].description == "New." and "horoscope" not in offered(claw)
+        claw.set("plugins.entries.tool-search.config.always", ["horoscope"])
+        running.host.reload()
+        await running.ask("hi")
+        assert "horoscope" in offered(claw)
 
 
 @pytest.mark.parametrize(

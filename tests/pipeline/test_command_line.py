@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from openclaw import Chat, Part
 from openclaw.testing import GatewayProcess, until
 
 from ..channels.telegram.stand_in import TelegramServer
@@ -58,6 +59,17 @@ async def test_from_a_token_to_a_conversation(claw, model_server, telegram, cli)
         assert telegram.shown(7)[2:] == ["ok", "Hi"]
         assert await cli("channels", "status") == "telegram (default): running."
         assert "Answered and delivered." in await cli("trace")
+
+
+async def test_the_outbox_hides_a_secret_that_became_known_later(claw, cli):
+    secret = "correct-horse-battery"
+    async with claw.run(serve=None) as running:
+        part = Part(id="one", chat=Chat(channel="test", id="chat"), text=f"Use {secret}")
+        await running.host.store.enqueue([part])
+    claw.set("env.vars.BANK_TOKEN", secret)
+    listed = await cli("outbox", "--json")
+    assert [letter["text"] for letter in json.loads(listed)["parts"]] == ["Use [redacted]"]
+    assert secret not in listed + await cli("outbox")
 
 
 async def test_a_wrong_token_shows_in_status(configured, cli):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import apsw
 import pytest
+import trio
 
 from openclaw import OpenClawError, Usage, tool
 from openclaw.testing import until
@@ -174,3 +175,19 @@ async def test_a_state_folder_that_cannot_be_written_is_explained(claw, sqlite):
     (claw.config().data_dir() / "workers").touch()  # root may write anywhere, so block it otherwise
     said = await refusal(sqlite)
     assert f"Cannot write {claw.state}" in said and "Check its free space and mode" in said
+
+
+async def test_a_loop_of_reads_lets_other_tasks_run_and_can_be_cancelled(sqlite):
+    async def cancel(scope):
+        scope.cancel()
+
+    async with sqlite.open() as store, trio.open_nursery() as nursery:
+        with trio.CancelScope() as scope:
+            nursery.start_soon(cancel, scope)
+            for _ in range(100_000):
+                await store.get("mine", "key")
+        assert scope.cancelled_caught
+        with trio.CancelScope() as scope:
+            scope.cancel()
+            await store.get("mine", "key")
+        assert scope.cancelled_caught
