@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from openclaw import Ask, DeliveryError, Deny, ModelError, hookimpl
+from openclaw import Ask, DeliveryError, Deny, ModelError, Text, hookimpl
 from openclaw.testing import calls, until
 
 
@@ -110,3 +110,40 @@ async def test_a_new_bots_message_is_not_mixed_with_the_old_ones(memory, serve, 
             await bench.settled()
     new, old = [one["id"] for one in json.loads(await cli("trace", "--list", "--json"))["messages"]]
     assert "Deny" not in await cli("trace", new) and "Allow" not in await cli("trace", old)
+
+
+async def test_each_plugin_that_changed_something_is_shown(claw, serve, cli, probe):
+    class Changing:
+        @hookimpl
+        async def call_model(self, call_next):
+            response, ending = await call_next(), (Text(text="another ending"),)
+            return response if response.calls else response.model_copy(update={"content": ending})
+
+        @hookimpl
+        async def run_tool(self, call_next):
+            return (await call_next()).model_copy(update={"text": "another result"})
+
+        @hookimpl
+        async def format_reply(self, reply):
+            return reply.model_copy(update={"text": reply.text + "!"})
+
+    class Passing:
+        @hookimpl
+        async def call_model(self, call_next):
+            return await call_next()
+
+    async def rows(*flags):
+        return [tuple(line.split()[:2]) for line in (await cli("trace", *flags)).splitlines()]
+
+    claw.model.script = [calls("probe"), "done"]
+    async with serve(probe=probe, changing=Changing(), passing=Passing()) as bench:
+        await bench.turn("owner")
+        await bench.settled()
+    shown = await rows()
+    for hook in ("call_model", "run_tool", "format_reply"):
+        assert shown.count((hook, "changing")) == 1
+    assert ("call_model", "passing") not in shown
+    assert ("call_model", "passing") in await rows("--all")
+    steps = json.loads(await cli("trace", "--json"))["steps"]
+    answered = {step["plugin"] for step in steps if step["hook"] == "call_model" and "said" in step}
+    assert answered == {"scripted-model", "changing"}

@@ -32,4 +32,6 @@ def with_notices(
     notes = (note for entry in history if entry.turn_id == turn.id for note in entry.notes)
     pending = dict.fromkeys(n.removeprefix(_PENDING) for n in notes if n.startswith(_PENDING))
     added = [Text(text=notice) for notice in pending if notice not in response.text]
-    return response.model_copy(update={"content": (*response.content, *added)})
+    return (
+        response.model_copy(update={"content": (*response.content, *added)}) if added else response
+    )

@@ -14,7 +14,7 @@ _NAME_KEYS, _ARGUMENT_KEYS = ("id", "name", "tool"), ("args", "arguments")
 
 
 def unwrapped(response: ModelResponse) -> ModelResponse:
-    if not response.calls:
+    if not any(call.name == RELAY for call in response.calls):
         return response
     return response.model_copy(update={"content": tuple(map(_real, response.content))})
 

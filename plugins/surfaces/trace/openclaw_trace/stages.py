@@ -18,13 +18,10 @@ def passes(steps: list[Json]) -> list[Json]:
     """Each unbroken run of one hook's calls. A step that is `telling` decided something."""
     found = []
     for (hook, _), stage in groupby(steps, key=lambda step: (step["hook"], step.get("turn"))):
-        marked, said_before = [], None
+        marked = []
         for step in stage:
-            # A wrapper that passes a result on says the same as the plugin before it.
-            repeats = step.get("said") == said_before and hook != "persist"
-            is_news = step.get("said") not in (None, *UNREMARKABLE) and not repeats
+            is_news = step.get("said") not in (None, *UNREMARKABLE)
             marked.append(step | {"telling": is_news or step.get("ms", 0) >= SLOW_MS})
-            said_before = step.get("said", said_before)
         found.append({"hook": hook, "steps": marked})
     return found
 
