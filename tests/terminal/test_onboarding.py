@@ -91,7 +91,7 @@ def test_from_an_empty_home_to_a_reply_on_telegram(claw, terminal, server):
         answer(screen, "Keep it?", "")
         answer(screen, "Chat app (", "")
         assert screen.exit_code() == 0
-        assert "Already set up: telegram" in said(screen) and "Owner" not in said(screen)
+        assert "Already in the config: telegram" in said(screen) and "Owner" not in said(screen)
         assert claw.config_path.read_text() == before
 
 

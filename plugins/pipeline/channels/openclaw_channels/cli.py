@@ -44,7 +44,9 @@ async def list_(host: Host) -> None:
     ]
     unserved, installed = list(_hub(host).unserved().values()), installed_channels(host.config)
     rows = [list(account.values()) for account in accounts]
-    lines = [table(["CHANNEL", "ACCOUNT", "DIRECT", "GROUPS"], rows) if rows else "No accounts."]
+    lines = [
+        table(["CHANNEL", "ACCOUNT", "DIRECT", "GROUPS"], rows) if rows else "No account is on."
+    ]
     lines += [
         *unserved,
         f"Add one with `openclaw channels add --channel NAME`: {', '.join(installed)}.",
@@ -64,7 +66,7 @@ async def status(host: Host, probe: bool) -> None:
     accounts = await account_states(hub, live, probe=probe)
     lines = [_describe(account) for account in accounts]
     if not accounts:
-        lines.append("No accounts. Add one with: openclaw channels add")
+        lines.append("No account is switched on. To add one, run: openclaw channels add")
     elif live is None:
         lines.append("No gateway is listening. Start one with: openclaw gateway")
     problems = list(hub.unserved().values())

@@ -19,7 +19,7 @@ def configured_channels() -> list[str]:
 def add_channel() -> None:
     names = sorted(command_json("channels", "list")["available"], key=lambda name: name != FIRST)
     if had := configured_channels():
-        say(f"Already set up: {', '.join(had)}.")
+        say(f"Already in the config: {', '.join(had)}.")
     cells = [f"{number:4}  {name:17}" for number, name in enumerate(names, 1)]
     for start in range(0, len(cells), 3):
         say("".join(cells[start : start + 3]).rstrip())
