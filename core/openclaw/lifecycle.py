@@ -73,10 +73,13 @@ class Plugins:
                 self.set_aside(found.id, _explain(error, found))
 
     async def attempt(self, found: Found, work: Callable[[Found], T]) -> T | None:
-        """Run what imports a plugin, in a thread and under the deadline. None if that fails."""
+        """Run what imports a plugin, under the deadline. None if that fails."""
         try:
             if found.error:
                 raise OpenClawError(found.error)
+            if found.origin == "bundled":  # they do not hang, and each thread would cost time
+                await trio.lowlevel.checkpoint()
+                return work(found)
             with trio.move_on_after(self._patience):
                 return cast(T, await call_anywhere(work, {"found": found}))
             raise OpenClawError(f"importing it took more than {self._patience:g} s")

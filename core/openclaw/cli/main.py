@@ -20,8 +20,8 @@ from openclaw.errors import ConfigError, OpenClawError, describe, did_you_mean, 
 from openclaw.loading import import_plugin
 from openclaw.manifest import Found
 
-YOUNG_OBJECTS = 20_000
-"""With Python's default, the collector walks every module again and again while they load."""
+LOADED_OBJECTS, YOUNG_OBJECTS = 200_000, 20_000
+"""How many may be made before the first collection of garbage, and before each later one."""
 OWN_COMMANDS = {
     "config": "Read, change and check openclaw.json.",
     "plugins": "List, switch, install and check plugins.",
@@ -183,8 +183,19 @@ def _prepare_streams() -> None:
     cast(Any, sys.stderr).reconfigure(errors="replace")
 
 
+def _collect_garbage_seldom() -> None:
+    """With Python's default, the collector walks every module again and again while they load."""
+
+    def from_now_on(*_: object) -> None:
+        gc.set_threshold(YOUNG_OBJECTS)
+        gc.callbacks.remove(from_now_on)
+
+    gc.set_threshold(LOADED_OBJECTS)
+    gc.callbacks.append(from_now_on)
+
+
 def main() -> NoReturn:
-    gc.set_threshold(YOUNG_OBJECTS)
+    _collect_garbage_seldom()
     debug = bool(os.environ.get("OPENCLAW_DEBUG"))
     log = logging.getLogger("openclaw")
     log.addHandler(_Stderr(logging.DEBUG if debug else logging.WARNING))

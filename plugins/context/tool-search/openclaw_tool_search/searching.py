@@ -11,7 +11,7 @@ from openclaw import Tool
 
 NAME_WEIGHT, WEAKEST_SHARE = 3, 0.25
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
+_WORD = rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)"  # slow to compile
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ies|ed|es|s|e|y)$")
 
@@ -53,6 +53,7 @@ def _weights(tool: Tool, wanted: set[str]) -> dict[str, float]:
 def _terms(text: str) -> set[str]:
     """Stems of words; where there are no spaces, single characters and pairs."""
     terms: set[str] = set()
-    for run, word in _WORD.findall(_HUMP.sub(" ", unicodedata.normalize("NFKC", text)).casefold()):
+    plain = _HUMP.sub(" ", unicodedata.normalize("NFKC", text)).casefold()
+    for run, word in re.findall(_WORD, plain):
         terms |= {*run, *map("".join, pairwise(run))} if run else {_ENDING.sub("", word)}
     return terms

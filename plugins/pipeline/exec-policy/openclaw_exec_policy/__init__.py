@@ -23,7 +23,6 @@ from openclaw.kit.reach import is_confined
 from openclaw.services import Explainer, Risk, SecurityCheck, Service
 
 from .approvals_file import Stored
-from .judging import OnTheHost, Verdict, in_a_sandbox
 from .settings import Settings
 
 log = logging.getLogger("openclaw.exec-policy")
@@ -62,11 +61,13 @@ class Plugin:
         verdict = await self._judge(turn, call)
         return None if isinstance(verdict, Allow) else verdict
 
-    async def _judge(self, turn: Turn, call: ToolCall) -> Verdict | None:
+    async def _judge(self, turn: Turn, call: ToolCall) -> Allow | Ask | Deny | None:
         arguments = call.arguments
         types = call.name == "process" and arguments.get("action") in TYPING
         if not (call.name == "exec" or (types and any(map(arguments.get, INPUT)))):
             return None
+        from .judging import OnTheHost, in_a_sandbox
+
         sandboxed = await is_confined(self._host, turn)
         elevated = arguments.get("elevated") or arguments.get("sessionId") in self._elevated_jobs
         if sandboxed and not elevated:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
-WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
+WORD = r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+"  # slow to compile
 """Chinese and Japanese have no spaces, so each of their characters counts as a word."""
 WORDS_BEFORE = 2
 """Such as "hey" or "OK"."""
@@ -14,7 +14,7 @@ SAID, PERHAPS_SAID = 0.85, 0.5
 
 def after_phrase(transcript: str, phrases: Iterable[str], least: float = SAID) -> str | None:
     """What was said after it; None if it was not said. Spaces and small slips do not matter."""
-    words = list(WORD.finditer(transcript))
+    words = list(re.finditer(WORD, transcript))
     found = []
     for phrase in filter(None, map(_letters, phrases)):
         for start in range(min(WORDS_BEFORE + 1, len(words))):

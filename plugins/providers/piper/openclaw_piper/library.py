@@ -8,7 +8,7 @@ from openclaw import Config, OpenClawError
 
 USUAL, USUAL_CHINESE = "en_US-ljspeech-medium", "zh_CN-huayan-medium"
 NAME = re.compile(r"(?P<locale>(?P<language>[a-z]{2,3})_[A-Z]{2})-(?P<who>\w+)-(?P<quality>\w+)")
-HAN, KANA = re.compile(r"[\u3400-\u9fff]"), re.compile(r"[\u3040-\u30ff]")
+HAN, KANA = r"[\u3400-\u9fff]", r"[\u3040-\u30ff]"  # slow to compile
 
 
 def require_extra() -> None:
@@ -54,7 +54,7 @@ def named(config: Config, name: str) -> Path:
 def suiting(config: Config, text: str) -> Path:
     """A voice of another language would say "Chinese letter" for each character."""
     models = downloaded(config)
-    is_chinese = 4 * len(HAN.findall(text)) > len(text) and not KANA.search(text)
+    is_chinese = 4 * len(re.findall(HAN, text)) > len(text) and not re.search(KANA, text)
     fitting = [model for model in models if model.name.startswith("zh_") == is_chinese]
     if is_chinese and not fitting:
         raise OpenClawError(f"it has no Chinese voice. Run: openclaw piper pull {USUAL_CHINESE}")
