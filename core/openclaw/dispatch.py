@@ -2,7 +2,6 @@
 
 import dis
 import inspect
-import json
 import logging
 import math
 import operator
@@ -10,49 +9,28 @@ import re
 import shlex
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
-from contextvars import ContextVar
 from functools import partial
 from types import FunctionType, MethodType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 import pluggy
 import trio
-from pydantic import ValidationError
-from pydantic_core import to_json
 
+from openclaw import tracing
 from openclaw.errors import LeaseLost, OpenClawError, StoreFull, describe, sole
-from openclaw.hookspecs import SPECS, Hooks, Spec
+from openclaw.hookspecs import SPECS, Hooks
 from openclaw.manifest import GUARD_HOOKS
+from openclaw.results import checked
 from openclaw.threads import in_thread
-from openclaw.values import (
-    Ask,
-    Context,
-    Deny,
-    Drop,
-    Json,
-    Message,
-    Model,
-    ModelResponse,
-    Receipt,
-    Reply,
-    Route,
-    ToolFilter,
-    ToolResult,
-    Value,
-)
+from openclaw.values import Context, Deny, Drop, Json, Receipt, ToolFilter, Value
 
 if TYPE_CHECKING:
     from openclaw.host import Host
 
 log = logging.getLogger("openclaw")
-TRACE: ContextVar[list[Json] | None] = ContextVar("trace", default=None)
-"""Collects who decided what for the message in hand."""
-TRACE_LIMIT = 1000
 QUICK_SECONDS = 0.005
+"""A slower implementation is always traced."""
 _DISK_FULL = re.compile(r"No space left on device|[Dd]is[ck] quota exceeded|disk is full")
-GIST = ("reason", "session_key", "command", "stop_reason", "message_id")
-STORED = (Message, Route, ModelResponse, Ask, ToolResult, Reply)
 
 
 class HookFailure(OpenClawError):
@@ -256,7 +234,7 @@ class Dispatcher:
         try:
             if not (impl.may_wait or rest):  # nothing could cancel it, and a scope is costly
                 made = await impl.function(**wanted)
-                said = made if made is None else _checked(spec, made)
+                said = made if made is None else checked(spec, made)
                 return said
             with trio.CancelScope(relative_deadline=seconds) as scope:
                 if rest:
@@ -265,7 +243,7 @@ class Dispatcher:
                 made = await (function(**wanted) if impl.is_async else in_thread(function, wanted))
                 if rest and rest.gave(made):
                     return rest.ending  # it was checked and traced where it came from
-                said = made if made is None else _checked(spec, made)
+                said = made if made is None else checked(spec, made)
                 # A guard that swallows its cancellation has not abstained.
                 if said is not None or not scope.cancel_called:
                     return said
@@ -280,60 +258,4 @@ class Dispatcher:
         finally:
             spent = time.perf_counter() - began - (rest.seconds if rest else 0)
             if said is not None or spent > QUICK_SECONDS or not impl.may_pass_untraced:
-                self._trace(hook, impl.plugin, spent, said)
-
-    def _trace(self, hook: str, plugin: str, seconds: float, said: object) -> None:
-        trace = TRACE.get()
-        if trace is not None and len(trace) < TRACE_LIMIT:
-            trace.append(span := {"hook": hook, "plugin": plugin, "ms": round(1000 * seconds, 2)})
-            if said is not None:
-                span["said"] = self._host.config._secrets.redact(_gist(said))[:500]
-
-
-def _checked(spec: Spec, result: Any) -> Any:
-    if not spec.returns:
-        return None
-    several = spec.many and isinstance(result, list | tuple)
-    for item in result if several else [result]:
-        if not isinstance(item, spec.returns):
-            expected = " or ".join(kind.__name__ for kind in spec.returns)
-            raise TypeError(f"it returned {type(item).__name__}, not {expected} or None")
-        if isinstance(item, STORED):
-            _require_storable(item)
-    return (tuple(result) or None) if several else (result,) if spec.many else result
-
-
-def _require_storable(value: Value) -> None:
-    """`model_copy` checks nothing, and one job that cannot be read back would jam the queue."""
-    plain = value.model_dump(mode="json", warnings=False)
-    try:
-        type(value).model_validate_json(_strict_json(plain))
-    except ValidationError as error:
-        raise TypeError(f"its {type(value).__name__} is not valid: {faults(error)}") from error
-
-
-def _strict_json(plain: Json) -> bytes:
-    with suppress(ValueError):  # half an emoji
-        if b"NaN" not in (text := to_json(plain)) and b"Infinity" not in text:
-            return text
-    return json.dumps(plain, ensure_ascii=False, allow_nan=False).encode(errors="replace")
-
-
-def faults(error: ValidationError) -> str:
-    return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-
-
-def _gist(said: object) -> str:
-    """A few words for the trace, and none of the conversation."""
-    if type(said) is Context:
-        return "Context"
-    if isinstance(said, BaseException):
-        return f"failed: {describe(said)}"
-    if isinstance(said, tuple):
-        return ", ".join(map(_gist, said))
-    if isinstance(said, bool):
-        return str(said)
-    if isinstance(said, Model):
-        return f"Model {said.ref}"
-    fields = getattr(said, "__dict__", {})
-    return " ".join([type(said).__name__, *filter(None, map(fields.get, GIST))])
+                tracing.record(self._host.config, hook, impl.plugin, spent, said)

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import trio
 
-from openclaw.dispatch import TRACE, HookFailure
+from openclaw.dispatch import HookFailure
 from openclaw.errors import ModelError, OpenClawError
+from openclaw.tracing import TRACE
 from openclaw.values import Delta, Model, ModelRequest, ModelResponse, Reply, Turn
 
 if TYPE_CHECKING:

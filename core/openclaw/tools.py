@@ -11,9 +11,9 @@ from typing import Annotated, Any, TypeVar, Unpack, overload
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic_core import to_jsonable_python
 
-from openclaw.dispatch import faults
 from openclaw.errors import OpenClawError
 from openclaw.hookspecs import hookimpl
+from openclaw.results import faults
 from openclaw.threads import call_anywhere
 from openclaw.values import Context, Json, Tool, ToolCall, ToolResult, Turn
 

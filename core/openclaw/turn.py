@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import trio
 
 from openclaw import history, secrecy
-from openclaw.dispatch import TRACE
 from openclaw.errors import LeaseLost, OpenClawError, QueueFull, StoreFull, describe, sole
 from openclaw.modelcall import Preview, call_with_fallback
 from openclaw.services import CallRecord, Command, Job, Lease
 from openclaw.threads import call_anywhere
 from openclaw.toolcall import Parked, Toolbox
+from openclaw.tracing import TRACE
 from openclaw.values import (
     Admission,
     Context,

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import trio
 
-from openclaw.dispatch import TRACE, Implementation
+from openclaw.dispatch import Implementation
 from openclaw.errors import DeliveryError, LeaseLost, OpenClawError, describe, sole
 from openclaw.services import Lease, Store
+from openclaw.tracing import TRACE
 from openclaw.turn import TurnRun
 from openclaw.values import Event, Json, Outcome, Part, Reply
 
