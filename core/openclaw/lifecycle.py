@@ -109,6 +109,8 @@ class Plugins:
                     offered = [offered] if isinstance(offered, Service) else list(offered or ())
                     if not all(isinstance(service, Service) for service in offered):
                         raise OpenClawError("lifespan may yield only services, or nothing")
+                    # A cancelled `start` waits for this task, and `stop` would never come.
+                    await trio.lowlevel.checkpoint_if_cancelled()
                     self.services[plugin] += offered
                     self._by_kind.clear()
                     # Shielded, so that even after Ctrl-C it cleans up in its turn.

@@ -1,6 +1,7 @@
 import sys
 
 import pytest
+import trio
 
 import openclaw
 from openclaw import ConfigError, OpenClawError, hookimpl
@@ -45,3 +46,19 @@ async def test_a_reload_that_would_jam_every_turn_is_refused(key, value, claw):
         with pytest.raises(ConfigError, match=f"NOWHERE|{key}"):
             chat.host.reload()
         assert (await chat.ask("hello")).status == "answered"
+
+
+async def test_a_host_that_is_cancelled_while_it_opens_stops_what_has_started(claw, plugin):
+    opening, ended = trio.CancelScope(), []
+
+    async def lifespan():
+        opening.cancel()
+        try:
+            yield
+        finally:
+            ended.append(True)
+
+    with opening:
+        async with claw.run({"late": plugin(lifespan=lifespan)}):
+            pytest.fail("it opened")
+    assert opening.cancelled_caught and ended == [True]

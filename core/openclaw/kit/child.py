@@ -208,6 +208,11 @@ async def kill(process: trio.Process) -> None:
             await pipe.aclose()
 
 
+async def _end_group(process: trio.Process) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+
+
 async def output_of(
     config: Config,
     command: Sequence[str],
@@ -220,11 +225,6 @@ async def output_of(
 
     A failure's message begins with "it", to follow the program's name.
     """
-
-    async def end_group(process: trio.Process) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-
     try:
         done = await trio.run_process(
             list(command),
@@ -235,7 +235,7 @@ async def output_of(
             cwd=cwd,
             env=environment(config) | dict(env or {}),
             start_new_session=True,
-            deliver_cancel=end_group,
+            deliver_cancel=_end_group,
         )
     except OSError as error:
         raise OpenClawError(f"it cannot be run ({error.strerror}). Check its command") from None
