@@ -122,8 +122,9 @@ class Workers:
 
     async def drain(self) -> None:
         """Start no more turns; wait for those that run, and for every send that is due."""
-        async with self._claiming:
-            self._draining = True
+        self._draining = True
+        async with self._claiming:  # a claim that is under way still starts its turns
+            pass
         while True:
             ended, idle = self._ended.event, not (self.running or self._sending)
             await self._start_sends()
