@@ -95,7 +95,8 @@ async def test_a_copied_store_goes_on_where_it_was(claw, database, cli):
     old = apsw.Connection(str(file))
     old.execute(FORMAT_1.read_text("utf-8")).fetchall()
     old.close()
-    async with claw.run(serve=None) as before:
+    bank, clock = Bank(), {"now": lambda: FORMAT_1_WRITTEN_AT}
+    async with claw.run(serve=None, **clock) as before:
         store = before.host.store
         had = await store.sessions(), await store.events(), await store.parts("dead")
         cursors = await before.host.persisted()
@@ -105,8 +106,7 @@ async def test_a_copied_store_goes_on_where_it_was(claw, database, cli):
     assert "in use already" in await cli("store", "copy", code=1)
     assert (file.parent / "site").stat().st_mode & 0o077 == 0
     file.unlink()
-    bank, clock = Bank(), {"now": lambda: FORMAT_1_WRITTEN_AT}
-    async with claw.run(serve=None) as after:
+    async with claw.run(serve=None, **clock) as after:
         store = after.host.store
         assert sorted(await store.sessions(), key=str) == sorted(had[0], key=str)
         assert (await store.events(), await store.parts("dead")) == had[1:]
@@ -114,8 +114,10 @@ async def test_a_copied_store_goes_on_where_it_was(claw, database, cli):
     async with claw.run({"bank": bank}, serve="all", **clock) as chat:
         [approval] = await chat.host.store.approvals()
         await chat.host.answer(approval.id, allowed=True, by="ann")
-        await until(lambda: len(chat.delivered) == 5)
-    assert bank.paid == [7] and not file.exists()
+        await until(lambda: [part.text for part in chat.delivered].count("ok") >= 3)
+    second, third, question, *answers = (part.text for part in chat.delivered)
+    assert (second, third, answers) == ("text of second", "text of third", ["ok"] * 3)
+    assert approval.id in question and bank.paid == [7] and not file.exists()
 
 
 async def test_what_one_gateway_spends_the_other_lacks(pair):
