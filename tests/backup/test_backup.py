@@ -73,14 +73,19 @@ async def test_a_backup_taken_under_traffic_goes_on_elsewhere(
             assert (await trio.to_thread.run_sync(post))[0] == 200
             answered[name] += 1
 
+    async def back_up_amid_replies():
+        """A backup can be over before the next reply. That one proves nothing, and is replaced."""
+        file.unlink(missing_ok=True)
+        before = dict(answered)
+        await cli("backup", "create", "--output", str(file), "--verify")
+        return before if answered != before else None
+
     with GatewayProcess(claw) as gateway:
         async with trio.open_nursery() as traffic:
             for name in answered:
                 traffic.start_soon(talk, gateway, name)
             await until(lambda: min(answered.values()) >= 5)
-            before = dict(answered)
-            await cli("backup", "create", "--output", str(file), "--verify")
-            assert answered != before
+            before = await until(back_up_amid_replies)
             traffic.cancel_scope.cancel()
     await restore()
     async with other.run(serve="all") as chat:
