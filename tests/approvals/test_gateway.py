@@ -66,7 +66,8 @@ async def test_a_clients_own_request_goes_to_the_owner(claw, world, approver):
     async with approver() as client, trio.open_nursery() as tasks:
         tasks.start_soon(ask, client, "job-1")
         [request] = await until(lambda: world.shown("ann"))
-        assert '│ make\\u202e\n│ cwd: "/src"' in request and seen[0]["status"] == "accepted"
+        assert '│ make\\u202e\n│ cwd: "/src"' in request
+        assert (await until(lambda: seen))[0]["status"] == "accepted"
         for wrong in ("job-1", "a b", "a\n"):
             params = {"command": "x", "id": wrong}
             assert await refusal(client, "exec.approval.request", params) == "INVALID_REQUEST"

@@ -202,7 +202,7 @@ async def test_a_guard_behind_a_proxy_keeps_its_deadline(claw, plugin, bank, clo
     claw.model.script = [calls("pay", amount=1)]
     async with claw.run({"guard": guard, "bank": bank}, drain_seconds=0) as chat:
         turn = await chat.say("pay")
-        await until(lambda: throttled.reached, 10)
+        await until(lambda: throttled.reached)
         clock.jump(SPECS["before_tool"].deadline)
-        await until(lambda: chat.host.store.outcome(turn), 10)
+        await until(lambda: chat.host.store.outcome(turn))
     assert bank.ran == [] and "no answer in" in claw.model.results[0]

@@ -11,7 +11,8 @@ def size(request):
     return len(json.dumps(request.json, ensure_ascii=False).encode())
 
 
-async def test_each_request_begins_with_the_one_before(claw, model_server):
+async def test_each_request_begins_with_the_one_before(claw, model_server, module_of, monkeypatch):
+    monkeypatch.setattr(module_of("memory", "recall"), "SECONDS", 600)  # however busy the machine
     claw.set("channels.memory.allowFrom", ["ann"])
     claw.write("MEMORY.md", "Ann lives in Porto.")
     claw.write("memory/2020-01-05.md", "The dentist appointment moved to room 4417.\n")

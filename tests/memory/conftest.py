@@ -14,6 +14,14 @@ def claw(claw):
     return claw
 
 
+@pytest.fixture(autouse=True)
+def unhurried(module_of, monkeypatch):
+    """Recall gives up on what takes more than a moment, as anything may on a busy machine."""
+    monkeypatch.setattr(module_of("memory", "recall"), "SECONDS", 600)
+    monkeypatch.setattr(module_of("memory-core", "library"), "QUICK_SECONDS", 600)
+    monkeypatch.setattr(module_of("memory-core", "note_index"), "BATCH_SECONDS", 600)
+
+
 @pytest.fixture
 def guest():
     return lambda name: {"sender": Sender(id=name), "chat": Chat(channel="test", id=name)}

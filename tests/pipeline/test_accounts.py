@@ -18,9 +18,12 @@ async def problems(bench):
     return await check.problems()
 
 
-async def test_a_stalled_account_shows_and_restarts_alone_though_its_stop_hangs(claw, serve, gate):
+async def test_a_stalled_account_shows_and_restarts_alone_though_its_stop_hangs(
+    claw, serve, gate, mock_clock
+):
+    mock_clock.rate = 1
     claw.set("channels.flaky.allowFrom", ["ann"])
-    flaky, stuck, reconnecting = MemoryChannel("flaky", stall_after=0.3), gate(), gate()
+    flaky, stuck, reconnecting = MemoryChannel("flaky", stall_after=30), gate(), gate()
 
     async def deaf_even_to_cancellation():
         with trio.CancelScope(shield=True):
@@ -29,6 +32,8 @@ async def test_a_stalled_account_shows_and_restarts_alone_though_its_stop_hangs(
     flaky.script("listen", deaf_even_to_cancellation, reconnecting)
     async with serve(server=True, flaky=flaky) as bench:
         try:
+            await stuck.reached.wait()
+            mock_clock.jump(30)
             [problem] = await until(lambda: problems(bench))
             assert problem.startswith("flaky (default) is stalled: Nothing was heard")
             assert "flaky (default) is stalled" in await bench.ask("owner", "/status")
@@ -64,12 +69,16 @@ async def test_an_account_runs_only_once_messages_can_arrive(memory, serve, gate
 
 
 async def test_a_connection_that_never_opens_is_given_up(
-    claw, memory, serve, monkeypatch, module_of
+    memory, serve, gate, mock_clock, monkeypatch, module_of
 ):
-    memory.script("connect", trio.sleep_forever)
-    monkeypatch.setattr(module_of("channels", "connection"), "CONNECT_SECONDS", 0.2)
+    mock_clock.rate = 1
+    memory.script("connect", never := gate(), again := gate())
+    monkeypatch.setattr(module_of("channels", "connection"), "CONNECT_SECONDS", 30)
     async with serve(server=True) as bench:
-        assert "Connecting took more than" in (await until(lambda: problems(bench)))[0]
+        await never.reached.wait()
+        mock_clock.jump(30)
+        assert "Connecting took more than 30 s" in (await until(lambda: problems(bench)))[0]
+        again.open()
         assert await bench.ask("owner") == "ok"
 
 

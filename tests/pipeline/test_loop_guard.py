@@ -7,6 +7,12 @@ import pytest
 from openclaw.testing import calls
 
 
+@pytest.fixture(autouse=True)
+def no_time_passes(claw):
+    """A step that takes some seconds counts as waiting, not as a loop."""
+    claw.clock.freeze()
+
+
 def warnings(claw):
     history = claw.model.requests[-1].history
     return [note for entry in history for note in entry.notes if "same tool call" in note]

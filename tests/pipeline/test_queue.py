@@ -33,10 +33,9 @@ async def test_quick_texts_of_one_sender_share_a_turn(claw, memory, serve):
 @pytest.mark.parametrize("mode", ["followup", "interrupt"])
 async def test_an_album_is_one_turn(claw, memory, serve, mode):
     claw.set("messages.queue.mode", mode)
+    claw.clock.freeze()
     async with serve() as bench:
-        frozen = bench.host.now()
         for name in "abc":
-            claw.clock.move_to(frozen - 5)  # however slow this computer is
             await memory.say("owner", album="1", attachments=[memory.file(b"", name=name)])
         bench.skip(60)
         await bench.settled()

@@ -112,7 +112,11 @@ async def test_a_new_bots_message_is_not_mixed_with_the_old_ones(memory, serve, 
     assert "Deny" not in await cli("trace", new) and "Allow" not in await cli("trace", old)
 
 
-async def test_each_plugin_that_changed_something_is_shown(claw, serve, cli, probe):
+async def test_each_plugin_that_changed_something_is_shown(
+    claw, serve, cli, probe, module_of, monkeypatch
+):
+    monkeypatch.setattr(module_of("trace", "stages"), "SLOW_MS", 600_000)  # a slow one is shown too
+
     class Changing:
         @hookimpl
         async def call_model(self, call_next):

@@ -83,20 +83,25 @@ async def test_whatever_may_be_a_guard_and_cannot_load_stops_everything(claw, pa
 
 
 @pytest.mark.parametrize(
-    ("source", "reason"),
+    ("source", "seconds", "reason"),
     [
-        ("import gate\ngate.opened.wait()", "importing it took more than 0.3 s"),
+        ("import gate\ngate.opened.wait()", 0.3, "importing it took more than 0.3 s"),
         (
-            "import trio\n@hookimpl\nasync def lifespan():\n await trio.sleep_forever()\n yield",
+            "import gate, trio\n@hookimpl\nasync def lifespan():\n"
+            " gate.clock.jump(600)\n await trio.sleep_forever()\n yield",
+            600,
             "starting it took",
         ),
     ],
 )
-async def test_a_plugin_that_hangs_is_given_up_by_every_host(claw, monkeypatch, source, reason):
-    gate = types.SimpleNamespace(opened=threading.Event())
+async def test_a_plugin_that_hangs_is_given_up_by_every_host(
+    claw, monkeypatch, mock_clock, source, seconds, reason
+):
+    mock_clock.rate = 1
+    gate = types.SimpleNamespace(opened=threading.Event(), clock=mock_clock)
     monkeypatch.setitem(sys.modules, "gate", gate)
     claw.extension("stuck", HEAD + source)
-    claw.set("plugins.entries.core.config.loadTimeoutSeconds", 0.3)
+    claw.set("plugins.entries.core.config.loadTimeoutSeconds", seconds)
     try:
         for _ in range(2):  # the second must not take the half-imported module for a whole one
             async with claw.run(serve=None) as running:

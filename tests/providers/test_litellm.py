@@ -263,7 +263,8 @@ async def the_contract(claw, chat, trial, wire):
     chat.host.reload()
     await chat.host.store.reset_session("agent:main:main")
     trial.chat = chat
-    for name in vars(ProviderSuite):
+    # Last, since a busy worker may send its request after the call has been given up.
+    for name in sorted(vars(ProviderSuite), key=lambda name: name == "test_silence_ends_a_call"):
         if name.startswith("test_") and (test := getattr(Suite(), name)):
             await test(trial)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from openclaw.testing import calls
+from openclaw.testing import calls, until
 
 # A shell, a child, and a grandchild that makes a process group of its own.
 FAMILY = "echo $$ > pids; sleep 300 & echo $! >> pids; (set -m; sleep 300 & echo $! >> pids); wait"
@@ -110,22 +110,37 @@ async def test_secrets_reach_neither_the_child_nor_the_saved_output(open_tools, 
     assert Path(result.details["outputPath"]).read_text() == "[redacted] " * 20_000
 
 
-@pytest.mark.slow
-async def test_a_timeout_ends_every_process_and_keeps_the_output(tools, pids, alive):
-    text = await tools.error("exec", command=f"echo begun; {FAMILY}", timeoutSeconds=2)
-    assert text.startswith("begun") and "timed out after 2 s" in text
+async def test_a_timeout_ends_every_process_and_keeps_the_output(
+    tools, pids, alive, mock_clock, module_of, monkeypatch
+):
+    async def run_out_of_time(job):
+        await pids(3)
+        mock_clock.jump(100)
+        await wait(job)
+
+    mock_clock.rate = 1
+    wait = (kind := module_of("shell", "job").Job)._wait_for_all
+    monkeypatch.setattr(kind, "_wait_for_all", run_out_of_time)
+    text = await tools.error("exec", command=f"echo begun; {FAMILY}", timeoutSeconds=100)
+    assert text.startswith("begun") and "timed out after 100 s" in text
     assert not alive(await pids(3))
 
 
-@pytest.mark.slow
-async def test_a_stopped_turn_asks_and_then_forces(tools, claw, pids, alive):
+async def test_a_stopped_turn_asks_and_then_forces(
+    tools, claw, pids, alive, mock_clock, module_of, monkeypatch
+):
+    mock_clock.rate = 1
+    monkeypatch.setattr(module_of("shell", "launch"), "GRACE_SECONDS", 100)
     stubborn = "trap 'touch asked' TERM; echo $$ > pids; while :; do sleep 0.1; done"
     turn = await tools.start("exec", command=stubborn)
     started = await pids(1)
     [session] = await tools.host.store.sessions()
     await tools.host.stop(session.key)
+    await until((claw.workspace / "asked").exists)
+    assert alive(started)
+    mock_clock.jump(100)
     assert (await tools.host.outcome(turn)).status == "aborted"
-    assert (claw.workspace / "asked").exists() and not alive(started)
+    assert not alive(started)
 
 
 @pytest.mark.slow

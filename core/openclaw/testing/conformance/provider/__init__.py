@@ -161,11 +161,12 @@ class ProviderSuite:
 
     async def test_a_slow_call_holds_up_no_other_and_a_stop_hangs_up(self, trial: Trial) -> None:
         """Or the service would go on writing, and charge for it."""
-        hung_up, host = threading.Event(), trial.chat.host
+        begun, hung_up, host = threading.Event(), threading.Event(), trial.chat.host
         start, _ = _halves(response := self.answer(LONG))
 
         def endless() -> Iterator[bytes]:
             try:
+                begun.set()
                 yield from start
                 while not trial.server.closing.wait(0.02):
                     yield b"\n"
@@ -175,7 +176,7 @@ class ProviderSuite:
         # Only the server holds the generator, so it is closed when a write fails.
         trial.will(replace(response, body=endless()), self.answer(Answer("Past")))
         slow = await trial.chat.say("Hello", session="agent:main:slow")
-        await until(lambda: trial.server.requests)
+        await until(begun.is_set)
         quick = await trial.chat.say("Hello", session="agent:main:quick")
         assert (await until(lambda: host.store.outcome(quick))).reply.text == "Past"
         assert not hung_up.is_set()
