@@ -57,14 +57,15 @@ async def test_each_call_has_its_cause_its_outcome_and_who_decided(claw, world, 
     assert "is not a time" in await cli("audit", "--since", "yesterday", code=1)
 
     find, where = module("calls").find, module("calls").Filters
+    just_before = [(call["at"] - 1) / 1000 for call in listed]
     async with claw.run(serve=None) as store_only:
         for filters, wanted in [
             (where(tool="r*"), [5]),
             (where(sender="memory:bob"), [2]),
             (where(session=late.session_key), [6, 7]),
             (where(agent="other"), []),
-            (where(since=listed[6]["at"]), [6, 7, 8]),
-            (where(since=listed[5]["at"], until=listed[6]["at"]), [5]),
+            (where(since=just_before[6]), [6, 7, 8]),
+            (where(since=just_before[5], until=just_before[6]), [5]),
         ]:
             assert await find(store_only.host, filters, 0) == [listed[n] for n in wanted]
 

@@ -101,6 +101,7 @@ async def test_the_command_line_answers_lists_and_removes(claw, world, cli):
         assert "No approval" in await cli("approvals", "resolve", approval.id, "deny", code=1)
         [grant] = (await cli("approvals", "standing", "list", "--json"))["standing"]
         assert (grant["id"], grant["role"], grant["by"]) == (approval.id, "guest", "cli")
+        assert abs(grant["at"] / 1000 - world.host.now()) < 3600
         assert not await asks(world, "bob", note="a\x1b[2J")
         await cli("approvals", "standing", "remove", approval.id)
         assert await asks(world, "bob", note="a\x1b[2J")

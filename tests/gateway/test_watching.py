@@ -2,6 +2,7 @@
 
 import json
 import logging
+import time
 from contextlib import asynccontextmanager
 from datetime import datetime
 
@@ -64,7 +65,8 @@ async def test_a_trace_is_what_the_command_shows(claw, platform, client, cli):
 
         one, printed = await call("trace.get", id="first"), await cli("trace", "first", "--json")
         assert one.items() >= answered.items()
-        assert (one["senderName"], one["ts"]) == ("Seven", round(1000 * printed["at"]))
+        assert (one["senderName"], one["ts"]) == ("Seven", printed["at"])
+        assert isinstance(one["ts"], int) and abs(one["ts"] / 1000 - time.time()) < 3600
         assert one["sessionKeys"] == ["agent:main:main"]
         assert one["tools"] == [{"name": "read", "fate": "ran"}]
         steps = [step for stage in one["stages"] for step in stage["steps"]]

@@ -37,11 +37,12 @@ async def test_from_a_token_to_a_conversation(claw, model_server, telegram, cli)
         assert "No request" in await cli("pairing", "approve", "discord", codes[7], code=1)
         assert "as a guest" in await cli("pairing", "approve", codes[8].lower(), "--guest")
         assert "the owner" in await cli("pairing", "approve", "telegram", codes[7], "--notify")
-        await cli("pairing", "reject", codes[9])
-        await cli("pairing", "revoke", "telegram", "8")
+        rejected = json.loads(await cli("pairing", "reject", codes[9], "--json"))
+        [revoked] = json.loads(await cli("pairing", "revoke", "telegram", "8", "--json"))["revoked"]
         listed = json.loads(await cli("pairing", "list", "--json"))
         assert not listed["requests"]
         assert [(one["id"], one["role"]) for one in listed["paired"]] == [("7", "owner")]
+        assert all(one["at"] > 10**12 for one in (rejected, revoked, *listed["paired"]))
 
         await until(lambda: len(telegram.shown(7)) == 2)
         telegram.refuse("sendMessage", 403, "Forbidden: bot was blocked by the user")
@@ -59,6 +60,8 @@ async def test_from_a_token_to_a_conversation(claw, model_server, telegram, cli)
         assert telegram.shown(7)[2:] == ["ok", "Hi"]
         assert await cli("channels", "status") == "telegram (default): running."
         assert "Answered and delivered." in await cli("trace")
+        traced = json.loads(await cli("trace", "--json"))
+        assert traced["at"] > 10**12 and traced["message"]["sent_at"] > 10**12
 
 
 async def test_the_outbox_hides_a_secret_that_became_known_later(claw, cli):

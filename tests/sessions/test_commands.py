@@ -106,7 +106,8 @@ def test_show_numbers_messages_shortens_results_and_defuses_control_characters(c
 def test_a_jsonl_export_gives_the_entries_back(cli, main, store):
     header, *lines = cli("sessions", "export", "main").out.splitlines()
     assert json.loads(header).items() >= {"version": 1, "key": MAIN}.items()
-    assert [Entry.model_validate_json(line) for line in lines] == list(store("entries", main.id))
+    stored = [e.model_copy(update={"at": round(1000 * e.at)}) for e in store("entries", main.id)]
+    assert [Entry.model_validate_json(line) for line in lines] == stored
 
 
 def test_a_markdown_export_keeps_every_message_apart_and_replaces_no_file(claw, cli, main):

@@ -4,7 +4,7 @@ import click
 
 from openclaw import Host, OpenClawError
 from openclaw.cli import json_option, show, table, with_host
-from openclaw.kit.times import stamp
+from openclaw.kit.times import milliseconds, stamp
 
 from .admitting import admit, only, role_of, who
 from .pairing import Pairing, Record
@@ -38,7 +38,8 @@ async def list_(host: Host, channel: str | None, account: str | None) -> None:
         table(["CODE", *headings, "ASKED"], rows(requests, "code")) if requests else "No requests.",
         table(["ROLE", *headings, "PAIRED"], rows(paired, "role")) if paired else "",
     ]
-    show({"requests": requests, "paired": paired}, "\n\n".join(filter(None, texts)))
+    data = {"requests": [*map(_shown, requests)], "paired": [*map(_shown, paired)]}
+    show(data, "\n\n".join(filter(None, texts)))
 
 
 @pairing.command()
@@ -57,7 +58,7 @@ async def approve(
     role = await admit(host, request, may_own=not guest, notify=notify)
     rights = "the owner, who can run commands on this computer" if role == "owner" else "a guest"
     sender = f"{request['channel']} sender {request['id']} {who(request)}".strip()
-    show({"ok": True, "role": role, **request}, f"Paired {sender} as {rights}.")
+    show({"ok": True, "role": role, **_shown(request)}, f"Paired {sender} as {rights}.")
 
 
 @pairing.command()
@@ -70,7 +71,7 @@ async def reject(host: Host, channel: str, code: str | None, account: str | None
     """Close a request, to make room for another."""
     request = await Pairing(host).find(code and channel.lower(), account, code or channel)
     await Pairing(host).close(request)
-    show({"ok": True, **request}, f"Rejected {request['channel']} sender {request['id']}.")
+    show({"ok": True, **_shown(request)}, f"Rejected {request['channel']} sender {request['id']}.")
 
 
 @pairing.command()
@@ -86,4 +87,9 @@ async def revoke(host: Host, channel: str, sender: str, account: str | None) -> 
         raise OpenClawError(f"{channel} sender {sender} is not paired. See: openclaw pairing list")
     for record in found:
         await Pairing(host).revoke(record)
-    show({"ok": True, "revoked": found}, f"{channel} sender {sender} is no longer paired.")
+    said = f"{channel} sender {sender} is no longer paired."
+    show({"ok": True, "revoked": [*map(_shown, found)]}, said)
+
+
+def _shown(record: Record) -> Record:
+    return record | {"at": milliseconds(record["at"])}

@@ -7,6 +7,7 @@ import click
 from openclaw import Host, OpenClawError
 from openclaw.cli import json_option, show, table, with_host
 from openclaw.kit.approvals import quoted
+from openclaw.kit.times import milliseconds
 from openclaw.services import Approvals, Decision
 
 from . import shapes, wording
@@ -88,7 +89,8 @@ async def list_standing(host: Host, agent: str | None) -> None:
         for grant in grants
     ]
     headings = ["ID", "SINCE", "AGENT", "FOR", "ON", "TOOL", "CALL"]
-    show({"standing": grants}, table(headings, rows) if rows else "No call is always allowed.")
+    shown = [grant | {"at": milliseconds(grant["at"])} for grant in grants]
+    show({"standing": shown}, table(headings, rows) if rows else "No call is always allowed.")
 
 
 @standing.command()

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from openclaw import Event, Host
+from openclaw.kit.times import milliseconds
 
 from .reading import backwards, between, seq_before
 
@@ -68,7 +69,7 @@ async def _record(host: Host, last: Event) -> Json | None:
     approval = asked.data["approval"] if asked else {}
     outcome = await _outcome(host, last, approval, started="tool.started" in steps)
     return {
-        "at": last.at,
+        "at": milliseconds(last.at),
         "agent": last.agent,
         "sessionKey": last.session_key,
         "sessionId": last.session_id,

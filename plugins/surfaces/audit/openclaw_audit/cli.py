@@ -78,7 +78,7 @@ def _row(call: Json) -> list[str]:
     said = arguments["command"] if arguments.keys() == {"command"} else None
     said = one_line(said if isinstance(said, str) else json.dumps(arguments, ensure_ascii=False))
     return [
-        stamp(call["at"], with_seconds=True),
+        stamp(call["at"] / 1000, with_seconds=True),
         one_line(f"{call['chat']['channel']}:{sender['id']} ({sender['role']})"),
         one_line(call["sessionKey"].removeprefix("agent:")),
         one_line(call["tool"])[:SHOWN_CHARACTERS],

@@ -62,7 +62,8 @@ def as_text(session: Session, entries: Sequence[Entry], *, full: bool) -> str:
 
 
 def _record(entry: Entry) -> dict[str, Any]:
-    return {"number": entry.number} | entry.model_dump(mode="json", exclude_none=True)
+    fields = entry.model_dump(mode="json", exclude_none=True)
+    return {"number": entry.number} | fields | {"at": milliseconds(entry.at)}
 
 
 def _text_blocks(entry: Entry, shorten: Callable[[str], str]) -> Iterator[str]:

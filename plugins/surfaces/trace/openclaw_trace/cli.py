@@ -41,7 +41,7 @@ async def trace(host: Host, name: str, listing: bool, everything: bool) -> None:
 
 
 def _time(found: Json) -> str:
-    return stamp(found["at"], with_seconds=True)
+    return stamp(found["at"] / 1000, with_seconds=True)
 
 
 def _sender(found: Json) -> str:

@@ -1,7 +1,6 @@
 """`trace.list` and `trace.get`."""
 
 from openclaw import Host, OpenClawError
-from openclaw.kit.times import milliseconds
 from openclaw.services import RequestError
 
 from .stages import passes, punctuated
@@ -31,7 +30,7 @@ async def traced(host: Host, name: str) -> Json:
 def _row(one: Json) -> Json:
     chat, sender = one["message"]["chat"], one["message"]["sender"]
     return {key: one[key] for key in ("id", "state", "verdict")} | {
-        "ts": milliseconds(one["at"]),
+        "ts": one["at"],
         "channel": chat["channel"],
         "chatId": chat["id"],
         "chatType": chat["kind"],

@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from openclaw import Event, Host, OpenClawError
+from openclaw.kit.times import milliseconds
 
 from .verdict import MOST_EVENTS, verdict
 
@@ -43,10 +44,13 @@ async def find(host: Host, name: str) -> Event:
 
 async def summary(host: Host, received: Event) -> Json:
     state, words = await verdict(host, received)
+    message = host.config.masked(received.data["message"], ())
+    if sent_at := message.get("sent_at"):
+        message = message | {"sent_at": milliseconds(sent_at)}
     return {
         "id": f"m{received.seq}",
-        "at": received.at,
-        "message": host.config.masked(received.data["message"], ()),
+        "at": milliseconds(received.at),
+        "message": message,
         "state": state,
         "verdict": host.config.redact(words),
     }
