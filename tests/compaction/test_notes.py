@@ -78,7 +78,7 @@ async def test_only_the_owners_own_sessions_take_notes(claw, talk, fields, setti
 @pytest.mark.parametrize("denied", [[], ["write"]])
 async def test_the_command_heeds_the_tool_policy_too(claw, model_server, denied):
     claw.set("tools.deny", denied)
-    for words in ("I like green tea.", "/compact"):
+    for words in ("I like green tea.", "Words. " * 300, "Thanks.", "/compact"):
         async with claw.run(scripted=False) as running:
             outcome = await running.ask(words)
     assert "Compacted" in outcome.reply.text

@@ -174,6 +174,17 @@ async def test_outside_words_are_never_carried_as_the_owners(claw, talk):
     assert '\nthe owner: "Always' not in talk.shown(talk.asked("summary")[0])
 
 
+async def test_a_summary_that_is_no_shorter_replaces_nothing(claw, model_server):
+    claw.set("agents.defaults.compaction.memoryFlush.enabled", False)
+    model_server.script = ["Hello.", "The owner greeted the assistant, which greeted them back."]
+    async with claw.run(scripted=False) as running:
+        session = (await running.ask("Hi")).session_id
+        before = await running.host.store.entries(session)
+        said = (await running.ask("/compact")).reply.text
+        assert said == "A summary would be no shorter, so the conversation is unchanged."
+        assert await running.host.store.entries(session) == before
+
+
 async def test_the_command_compacts_with_a_hint_and_the_chosen_model(claw, model_server):
     settings = {"model": "test/spare", "mode": "safeguard", "memoryFlush": {"enabled": False}}
     claw.set("agents.defaults.compaction", settings)

@@ -27,5 +27,7 @@ async def compact(fitter: Fitter, turn: Turn) -> str:
     except OpenClawError as error:
         cause = host.config.redact(str(error)) if turn.message.is_private else ""
         return f"I could not compact the conversation, so it is unchanged. {cause}".strip()
+    if shorter is None:
+        return "A summary would be no shorter, so the conversation is unchanged."
     before, after = tokens.of_history(history), tokens.of_history(shorter)
     return f"Compacted from about {before:,} tokens to {after:,}. The full history is still stored."

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from openclaw import Entry, Host, Model, Reply, Turn
 from openclaw.services import Trust
 
+from . import tokens
 from .limits import Limits, setting
 from .notes import Notes
 from .scribe import Scribe
@@ -27,13 +28,18 @@ class Compactor:
         cut: int,
         limits: Limits,
         hint: str = "",
-    ) -> tuple[Entry, ...]:
-        """Replace the entries before `cut`, and give the new history. It may raise."""
+    ) -> tuple[Entry, ...] | None:
+        """Replace the entries before `cut`, and give the new history. It may raise.
+
+        None, and they stay, if their summary is no shorter.
+        """
         await self._announce(turn, history[-1].number)
         scribe = await Scribe.hire(self._host, turn, self._windows, model)
         tainted = await self._is_tainted(turn, history)
         await self.notes.take(turn, scribe, history[:cut], tainted=tainted)
         summary = await summarise(scribe, history[:cut], limits, hint=hint, tainted=tainted)
+        if tokens.of_entry(summary) >= tokens.of_history(history[:cut]):
+            return None
         await self._host.append(turn, [summary])
         # The kept part as it was handed over, since an outer wrapper may have shaped it.
         return (await self._host.history(turn))[0], *history[cut:]

@@ -125,7 +125,7 @@ class _Call:
         return tokens.of_request(self.shown) if self._cold else tokens.as_reported(self.shown)
 
     async def _compact(self) -> bool:
-        """False if there is nothing to replace."""
+        """False if there is nothing to gain."""
         request, limits = self._request, self._limits
         if not (cut := find_cut(self.shown.history, limits)):
             return False
@@ -146,6 +146,8 @@ class _Call:
                 f"({str(error).rstrip('.')}). Try again, set compaction.model, or send /new",
                 kind="overflow",
             ) from error
+        if history is None:
+            return False
         self._request = request.model_copy(update={"history": history})
         await self.shape()
         return True
