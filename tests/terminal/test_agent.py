@@ -198,6 +198,13 @@ def test_deliver_sends_the_answer_and_prints_it(cli, model_server, pigeon):
     assert pigeon.read_text() == "default ann ok\ngrey bo ok\n"
 
 
+@pytest.mark.parametrize("flags", [[], ["--deliver", "--to", "ann"]])
+def test_a_spent_budget_is_printed_once(claw, cli, model_server, pigeon, flags):
+    claw.set("plugins.entries.budget.config.overall.dailyTokens", 1)
+    printed = cli("agent", "-m", "hello", *flags, code=1)
+    assert printed.err.count("is spent") == 1 and printed.err.startswith("error:")
+
+
 def test_an_answer_that_was_not_delivered_is_printed_and_fails(cli, model_server, pigeon):
     printed = cli("agent", "-m", "hello", "--deliver", "--to", "rejected", code=1)
     assert printed.out == "ok\n" and "error: pigeon refused the answer" in printed.err

@@ -65,9 +65,11 @@ class Plugin:
                 request = pricing.bounded(request, call.output) if caps else request
                 return await _metered(call, request, emit, call_next)
         except Spent as spent:
-            is_asking = turn.message.is_private and not turn.message.options.deliver_to
-            is_asking = is_asking and spender.cause == "owner"
-            await notices.tell_owner(self._host, self._ledger, spent, is_asking=is_asking)
+            is_shown = turn.message.is_private and spender.cause == "owner"
+            is_asking = is_shown and not turn.message.options.deliver_to
+            await notices.tell_owner(
+                self._host, self._ledger, spent, is_asking=is_asking, is_shown=is_shown
+            )
             raise OpenClawError(
                 notices.for_owner(spent), public=notices.for_others(spent)
             ) from None

@@ -40,13 +40,18 @@ def for_owner(spent: Spent) -> str:
     )
 
 
-async def tell_owner(host: Host, ledger: Ledger, spent: Spent, *, is_asking: bool) -> None:
-    """Once for each setting, limit and period. If the owner `is_asking`, the answer says it."""
+async def tell_owner(
+    host: Host, ledger: Ledger, spent: Spent, *, is_asking: bool, is_shown: bool = False
+) -> None:
+    """Once for each setting, limit and period. If the owner `is_asking`, the answer says it.
+
+    An error that `is_shown` to the owner is no warning too, since a terminal prints both.
+    """
     cap = spent.cap
     name = f"{cap.setting} {cap.scope} {cap.limit}"
     if name in (book := await ledger.shared()).told:
         return
-    log.warning("%s", for_owner(spent))
+    log.log(logging.INFO if is_shown else logging.WARNING, "%s", for_owner(spent))
     if not is_asking and host.services(Owner) and (chat := await host.service(Owner).direct_chat()):
         day = book.sheet.day
         since = day if cap.period == "day" else day.replace(day=1)
