@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from openclaw import Config
 from openclaw.kit.client import GatewayError, connect
 from openclaw.testing import serve_gateway
 
@@ -179,6 +180,25 @@ async def test_an_item_put_into_a_list_leaves_the_others_with_their_comments(cla
         *(lines[0], '  "a",', *lines[1:3], '  "c",', "  'd', // four", '  "e"', "],"),
         """allow: ["w", "x", 'y', /* last */ 'z']}}""",
     ]
+
+
+async def test_a_patch_of_many_values_takes_few_readings(claw, opened, monkeypatch):
+    def settings(numbers, word):
+        variables = {f"V{n}": f"{word}{n}" for n in numbers}
+        return {"env": {"vars": variables}, "tools": {"deny": [f"t{n}" for n in numbers]}}
+
+    old, new = settings(range(300), "old"), settings(range(100, 400), "new")
+    text = json.dumps(old | {"agents": {"list": [{"id": "main", "name": "A"}]}}, indent=2)
+    readings, reread = [], Config.reread
+    async with opened(text) as call:
+        monkeypatch.setattr(Config, "reread", lambda *a: readings.append(1) or reread(*a))
+        gone = {"env": {"vars": dict.fromkeys(old["env"]["vars"]) | new["env"]["vars"]}}
+        renamed = {"agents": {"entries": {"main": {"name": "B"}}}}
+        await call("config.patch", raw=json.dumps(new | gone | renamed))
+    assert len(readings) < 30
+    agents = {"agents": {"list": [{"id": "main", "name": "B"}]}}
+    assert json.loads(on_disk(claw)) == new | agents
+    assert '\n      "V398": "new398",\n      "V399": "new399"\n' in on_disk(claw)
 
 
 async def test_a_patch_reaches_values_in_older_spellings(claw, opened):

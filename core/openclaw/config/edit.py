@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,6 +59,7 @@ class Draft:
     def __init__(self, config: "Config") -> None:
         self.config = config
         self.texts: dict[Path, tuple[str, str]] = {}
+        self._parse, self._on_disk = lru_cache(16)(syntax.parse), cache(read_text)
 
     def change(self, keys: Keys, value: Any) -> None:
         if is_deeper([value], max(syntax.MAX_NESTING + 1 - len(keys), 0)):
@@ -126,6 +128,13 @@ class Draft:
                 )
 
     def _write(self, keys: Keys, value: Any) -> None:
+        for (at, file), new in self._edits(keys, value).items():
+            text, encoding = self._read(file)
+            if (changed := splice(text, keys[len(at) :], new, at)) != text:
+                self.texts[file] = changed, encoding
+        self.config = self.config.reread(self.texts)
+
+    def _edits(self, keys: Keys, value: Any) -> dict[tuple[Keys, Path], Any]:
         """Set it in the file that has most of its path, or remove it from each that has it."""
         mounts = [(at, file) for at, file in self.config._mounts if keys[: len(at)] == at != keys]
         depths = {mount: self._depth(*mount, keys) for mount in mounts}
@@ -134,18 +143,14 @@ class Draft:
         if value is not None:
             deepest = sorted(mounts, key=lambda mount: (-depths[mount], -len(mount[0])))
             edits[next(iter(holders + deepest), ((), self.config.path))] = value
-        for (at, file), new in edits.items():
-            text, encoding = self._read(file)
-            if (changed := splice(text, keys[len(at) :], new, at)) != text:
-                self.texts[file] = changed, encoding
-        self.config = self.config.reread(self.texts)
+        return edits
 
     def _depth(self, at: Keys, file: Path, keys: Keys) -> int:
         """How many of the keys lead to something, in the file that is mounted at `at`."""
-        data, ends = syntax.parse(self._read(file)[0], file), range(len(at), len(keys) + 1)
+        data, ends = self._parse(self._read(file)[0], file), range(len(at), len(keys) + 1)
         return max(
             end for end in ends if end == len(at) or lookup(data, keys[len(at) : end]) is not None
         )
 
     def _read(self, file: Path) -> tuple[str, str]:
-        return self.texts.get(file) or (read_text(file) if file.exists() else ("", "utf-8"))
+        return self.texts.get(file) or (self._on_disk(file) if file.exists() else ("", "utf-8"))

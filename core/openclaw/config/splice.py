@@ -1,7 +1,8 @@
-"""Changes one value in a JSON5 text, and no other byte."""
+"""Changes values in a JSON5 text, and no other byte."""
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from openclaw.config import syntax
@@ -46,14 +47,82 @@ def splice(text: str, keys: Keys, value: Any, mount: Keys = ()) -> str:
         for inner in reversed(keys[depth + (opener in "{[") :]):
             value = [value] if inner == "0" else {inner: value}
         if opener in "{[":
-            return _insert(text, node, key if opener == "{" else None, value, newline)
+            return _insert(text, node, {key: value}, newline)
         break
     if value is None:
         text = _remove(text, parent, node)
         return splice(text, keys, None) if text[parent.start] == "{" else text  # a duplicate key
-    return (
-        text[: node.start] + _dump(value, _indent(text, node.key_start), newline) + text[node.end :]
-    )
+    return _replace(text, node, value, newline)
+
+
+def splice_all(text: str, changes: Iterable[tuple[Keys, Any]]) -> str:
+    """As `splice` for each in turn. A `LookupError` if one lacks its parent or is in another."""
+    if syntax.is_blank(text):
+        raise LookupError
+    newline = "\r\n" if "\r\n" in text else "\n"
+    outline = _Outline(text)
+    edits: dict[int, tuple[Node, Node, Any]] = {}
+    added: dict[Keys, dict[str, Any]] = {}
+    for keys, value in changes:
+        parent = outline.container(keys[:-1])
+        if node := outline.member(parent, keys[-1]):
+            edits[node.start] = parent, node, value
+            if value is None and text[parent.start] == "[":
+                del outline.items(parent)[int(keys[-1])]
+        elif value is not None:
+            added.setdefault(keys[:-1], {})[keys[-1]] = value
+    untouched = len(text)
+    for start in sorted(edits, reverse=True):  # from the end, so that the other spans hold
+        parent, node, value = edits[start]
+        if node.end > untouched:
+            raise LookupError
+        untouched = start
+        if value is not None:
+            text = _replace(text, node, value, newline)
+            continue
+        text = _remove(text, parent, node)
+        if node.comma is None:  # it was the last, and the comma before it has gone too
+            parent.members.pop()
+            for last in parent.members[-1:]:
+                last.comma = None
+    outline = _Outline(text)
+    parents = [(outline.container(at), members) for at, members in added.items()]
+    for parent, members in sorted(parents, key=lambda pair: -pair[0].end):
+        text = _insert(text, parent, members, newline)
+    return text
+
+
+class _Outline:
+    """Finds a member without going through the others."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self._root = text, syntax.outline(text)
+        self._named: dict[int, dict[str, Node]] = {}
+        self._items: dict[int, list[Node]] = {}
+
+    def container(self, keys: Keys) -> Node:
+        node = self.member(self.container(keys[:-1]), keys[-1]) if keys else self._root
+        if not node or self._text[node.start] not in "{[":
+            raise LookupError
+        return node
+
+    def member(self, parent: Node, key: str) -> Node | None:
+        if self._text[parent.start] == "[":
+            items = self.items(parent)
+            return items[int(key)] if key.isdecimal() and int(key) < len(items) else None
+        if parent.start not in self._named:
+            self._named[parent.start] = {node.key: node for node in parent.members}
+        return self._named[parent.start].get(key)
+
+    def items(self, parent: Node) -> list[Node]:
+        if parent.start not in self._items:
+            self._items[parent.start] = list(parent.members)
+        return self._items[parent.start]
+
+
+def _replace(text: str, node: Node, value: Any, newline: str) -> str:
+    written = _dump(value, _indent(text, node.key_start), newline)
+    return text[: node.start] + written + text[node.end :]
 
 
 def _indent(text: str, at: int) -> str:
@@ -72,26 +141,30 @@ def _dump(value: Any, indent: str | None, newline: str) -> str:
     return text.replace("\n", newline + (indent or ""))
 
 
-def _insert(text: str, parent: Node, key: str | None, value: Any, newline: str) -> str:
-    last = parent.members[-1] if parent.members else None
-    bare = (
-        last
-        and text[last.key_start] not in "\"'"
-        and re.fullmatch(r"[A-Za-z_$][\w$]*", key or "", re.A)
-    )
-    label = "" if key is None else f"{key if bare else _dump(key, None, newline)}: "
+def _insert(text: str, parent: Node, members: dict[str, Any], newline: str) -> str:
+    last, is_list = parent.members[-1] if parent.members else None, text[parent.start] == "["
+    has_bare_keys = last and text[last.key_start] not in "\"'"
+
+    def label(key: str) -> str:
+        bare = has_bare_keys and re.fullmatch(r"[A-Za-z_$][\w$]*", key, re.A)
+        return "" if is_list else f"{key if bare else _dump(key, None, newline)}: "
+
+    def written(indent: str | None) -> str:
+        gap = ", " if indent is None else f",{newline}{indent}"
+        return gap.join(label(key) + _dump(one, indent, newline) for key, one in members.items())
+
     closer = parent.end - 1
     end = len(text[:closer].rstrip(" \t"))
     comma = "," if last and last.comma is not None else ""
     if text[end - 1] == "\n":  # the bracket has its own line: add a line above it
         indent = _indent(text, last.key_start) if last else _indent(text, closer) + "  "
-        added = indent + label + _dump(value, indent, newline) + comma + newline
-    elif last or key is None:
+        added = indent + written(indent) + comma + newline
+    elif last or is_list:
         end = end if not last else last.end if last.comma is None else last.comma + 1
-        added = " " * bool(last) + label + _dump(value, None, newline) + comma
+        added = " " * bool(last) + written(None) + comma
     else:
         outer, end = _indent(text, closer), closer
-        added = f"{newline}{outer}  {label}{_dump(value, outer + '  ', newline)}{newline}{outer}"
+        added = f"{newline}{outer}  {written(outer + '  ')}{newline}{outer}"
     text = text[:end] + added + text[end:]
     return text[: last.end] + "," + text[last.end :] if last and not comma else text
 

@@ -8,10 +8,11 @@ from openclaw import Config, ConfigError, Host
 from openclaw.cli.plugins.listing import find_plugin
 from openclaw.cli.plugins.switching import notes_on_adding, to_enable
 from openclaw.config import syntax
-from openclaw.config.edit import Draft, locked, store
+from openclaw.config.edit import locked, store
 from openclaw.config.keys import Keys, split
 from openclaw.config.sources import MAX_FILE_BYTES, read_text
 from openclaw.kit.configuring import _changes, _issues, _plugins
+from openclaw.kit.configuring._batch import Batch
 from openclaw.kit.configuring._masks import Masks, require_still_hidden
 from openclaw.services import RequestError
 
@@ -123,12 +124,12 @@ class ConfigEditor:
         }
 
     def _change(self, changes: Iterable[tuple[Keys, Any]], write: bool) -> Json:
-        draft = Draft(self._config)
+        draft = Batch(self._config)
         keys: Keys = ()
         if self._fault:
             raise RequestError(f"{self._fault} Nothing else can be changed until then.")
         try:
-            for keys, value in changes:
+            for keys, value in draft.all_but_the_odd(list(changes)):
                 draft.change(keys, value)
         except ConfigError as error:
             return self._refuse([_issues.of_failure(self._config, error) | {"keys": keys}], write)
