@@ -4,10 +4,10 @@ import pytest
 
 
 @pytest.fixture(scope="session")
-def provider(tmp_path_factory):
+def provider(tmp_path_factory, free_port):
     from .provider import Provider
 
-    with Provider.running(tmp_path_factory.mktemp("provider")) as provider:
+    with Provider.running(tmp_path_factory.mktemp("provider"), free_port) as provider:
         yield provider
 
 

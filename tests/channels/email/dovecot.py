@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -63,7 +63,7 @@ service imap-login {{
 
 
 @contextmanager
-def dovecot(key_and_certificate):
+def dovecot(key_and_certificate, free_port):
     program = shutil.which("dovecot", path=f"{os.environ['PATH']}:/usr/sbin:/usr/local/sbin")
     if not program:
         pytest.skip("Dovecot is not installed (Debian: dovecot-imapd)")
@@ -74,7 +74,7 @@ def dovecot(key_and_certificate):
     who = pwd.getpwnam("nobody") if is_root else pwd.getpwuid(os.getuid())
     become = {"user": who.pw_uid, "group": who.pw_gid, "extra_groups": []} if is_root else {}
     with tempfile.TemporaryDirectory(dir="/tmp") as name:  # short, for its sockets' paths
-        folder, (port, tls_port) = Path(name), _free_ports(2)
+        folder, port, tls_port = Path(name), free_port(), free_port()
         os.chown(folder, who.pw_uid, -1)
         settings = {"user": who.pw_name, "group": grp.getgrgid(who.pw_gid).gr_name}
         settings |= {"password": PASSWORD, "wide_password": WIDE_PASSWORD}
@@ -88,12 +88,6 @@ def dovecot(key_and_certificate):
                 yield SimpleNamespace(port=port, tls_port=tls_port)
             finally:
                 process.terminate()
-
-
-def _free_ports(count):
-    with ExitStack() as stack:
-        held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [one.getsockname()[1] for one in held]
 
 
 def _wait_for(port, process):

@@ -43,11 +43,11 @@ class Provider:
 
     @classmethod
     @contextmanager
-    def running(cls, folder):
+    def running(cls, folder, free_port):
         authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         (certificate := authority.issue_cert("127.0.0.1")).configure_cert(tls)
         authority.cert_pem.write_to_path(folder / "ca.pem")
-        with dovecot(certificate.private_key_and_cert_chain_pem.bytes()) as imap:
+        with dovecot(certificate.private_key_and_cert_chain_pem.bytes(), free_port) as imap:
             self, loop = cls(imap, str(folder / "ca.pem")), asyncio.new_event_loop()
             servers = []
 

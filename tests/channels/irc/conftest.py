@@ -12,14 +12,14 @@ from .people import Person, fresh
 
 
 @pytest.fixture(scope="session")
-def ngircd(tmp_path_factory):
-    with servers.ngircd(tmp_path_factory.mktemp("ngircd")) as server:
+def ngircd(tmp_path_factory, free_port):
+    with servers.ngircd(tmp_path_factory.mktemp("ngircd"), free_port) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
-def inspircd(tmp_path_factory):
-    with servers.inspircd(tmp_path_factory.mktemp("inspircd")) as server:
+def inspircd(tmp_path_factory, free_port):
+    with servers.inspircd(tmp_path_factory.mktemp("inspircd"), free_port) as server:
         yield server
 
 

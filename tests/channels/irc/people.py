@@ -1,5 +1,6 @@
 """People on IRC, as the tests play them. Nothing here is shared with the adapter."""
 
+import itertools
 import re
 import secrets
 import socket
@@ -8,10 +9,12 @@ import time
 from contextlib import suppress
 
 PASSWORD = "correct-horse-0123"
+_NUMBERS = itertools.count()
 
 
 def fresh(name):
-    return f"{name}{secrets.token_hex(2)}"
+    """The servers remember registered names, so none may come twice."""
+    return f"{name}{next(_NUMBERS):04}"
 
 
 class Person:

@@ -4,10 +4,9 @@ import datetime
 import ipaddress
 import os
 import shutil
-import socket
 import subprocess
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -93,9 +92,9 @@ class Server:
 
 
 @contextmanager
-def ngircd(folder):
+def ngircd(folder, free_port):
     """It has no tags and no accounts, asks for a password, and cuts off whoever sends too much."""
-    program, [port] = _find("ngircd"), _free_ports(1)
+    program, port = _find("ngircd"), free_port()
     (config := folder / "ngircd.conf").write_text(
         NGIRCD.format(folder=folder, port=port, password=PASSWORD)
     )
@@ -104,10 +103,10 @@ def ngircd(folder):
 
 
 @contextmanager
-def inspircd(folder):
+def inspircd(folder, free_port):
     """With Atheme's services. It offers SASL only over TLS, so the plain port needs NickServ."""
     program, atheme = _find("inspircd"), _find("atheme-services")
-    port, tls_port, link_port = _free_ports(3)
+    port, tls_port, link_port = (free_port() for _ in range(3))
     facts = {"folder": folder, "port": port, "tls_port": tls_port, "link_port": link_port}
     modules = "".join(f'<module name="{name}">\n' for name in MODULES.split())
     (config := folder / "inspircd.conf").write_text(modules + INSPIRCD.format(**facts))
@@ -127,12 +126,6 @@ def _find(name):
     if not (program := shutil.which(name) or shutil.which(name, path="/usr/sbin")):
         pytest.skip(f"{name} is not installed")
     return program
-
-
-def _free_ports(count):
-    with ExitStack() as stack:
-        held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [one.getsockname()[1] for one in held]
 
 
 @contextmanager

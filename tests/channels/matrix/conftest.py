@@ -14,12 +14,12 @@ from .people import Homeserver
 
 
 @pytest.fixture(scope="session")
-def homeserver(tmp_path_factory):
+def homeserver(tmp_path_factory, free_port):
     if not synapse.PYTHON.exists():
         pytest.skip("Synapse is not installed in .venv/synapse; .ci/run puts it there")
     own = tmp_path_factory.getbasetemp()
     whole_run = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
-    with synapse.shared(whole_run / "synapse") as port:
+    with synapse.shared(whole_run / "synapse", free_port) as port:
         server = Homeserver(port)
         with closing(server.client):
             yield server

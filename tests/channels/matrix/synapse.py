@@ -4,7 +4,6 @@ import fcntl
 import json
 import os
 import signal
-import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
@@ -18,7 +17,7 @@ LARGEST_UPLOAD = 2**20
 
 
 @contextmanager
-def shared(folder):
+def shared(folder, free_port):
     """Gives its port. The first process to come starts it, and the last to leave stops it."""
     folder.mkdir(exist_ok=True)
     facts, process = folder / "running.json", None
@@ -26,7 +25,7 @@ def shared(folder):
         with _alone(folder):
             fcntl.flock(users, fcntl.LOCK_SH)
             if not facts.exists():
-                process, port = _start(folder)
+                process = _start(folder, port := free_port())
                 facts.write_text(json.dumps([process.pid, port]))
             pid, port = json.loads(facts.read_text())
         try:
@@ -49,9 +48,7 @@ def _alone(folder):
         yield
 
 
-def _start(folder):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+def _start(folder, port):
     config, output = folder / "homeserver.yaml", folder / "output"
     config.write_text(json.dumps(_config(folder, port)))
     with output.open("w") as log:
@@ -69,7 +66,7 @@ def _start(folder):
             process.kill()
             raise AssertionError(f"Synapse did not start:\n{output.read_text()[-3000:]}")
         time.sleep(0.1)
-    return process, port
+    return process
 
 
 def _config(folder, port):
