@@ -14,7 +14,8 @@ class Relay:
 
     def __init__(self, to_port: int) -> None:
         self._to_port = to_port
-        self._clients: set[socket.socket] = set()
+        self._clients: dict[socket.socket, socket.socket] = {}
+        """Each one's link to the server."""
         self._server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), self._serve)
         self._server.daemon_threads = True
         self.port = self._server.server_address[1]
@@ -35,17 +36,19 @@ class Relay:
 
     def disconnect(self) -> None:
         """Cut them all, as a network does. New ones are still taken."""
-        for client in tuple(self._clients):
+        for client, server in self._clients.copy().items():
+            _cut(server)  # first, or a client could be back before the server knows that it left
             _cut(client)
 
     def _serve(self, client: socket.socket, *_: object) -> Any:
-        self._clients.add(client)
-        with suppress(OSError), socket.create_connection(("127.0.0.1", self._to_port)) as server:
+        with suppress(OSError), socket.socket() as server:
+            self._clients[client] = server
+            server.connect(("127.0.0.1", self._to_port))
             answers = threading.Thread(target=_copy, args=(server, client), daemon=True)
             answers.start()
             _copy(client, server)
             answers.join()
-        self._clients.discard(client)
+        self._clients.pop(client, None)
 
 
 def _copy(source: socket.socket, sink: socket.socket) -> None:
