@@ -15,13 +15,14 @@ from typing import Any, Literal
 from socksio import SOCKSError
 
 from openclaw.errors import ConfigError, DeliveryError
+from openclaw.services.gateway import RequestError, read_json
 
 # httpx loads its command line, and with it rich and pygments, unless that import fails.
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 import httpx  # noqa: E402
 
-__all__ = ["client", "download", "foreign_error", "status_error", "transport_errors"]
+__all__ = ["client", "download", "foreign_error", "object_in", "status_error", "transport_errors"]
 
 _CONNECT_SECONDS = 10
 _LOOPBACK = ("all://localhost", "all://127.0.0.1", "all://[::1]")
@@ -94,6 +95,14 @@ def status_error(platform: str, response: httpx.Response, detail: str = "") -> D
         kind=kind,
         retry_after=_seconds(response.headers.get("Retry-After", "")),
     )
+
+
+def object_in(response: httpx.Response) -> dict[str, Any] | None:
+    """Its body as `read_json` gives it, or None if that refuses it."""
+    try:
+        return read_json(response.content)
+    except RequestError:
+        return None
 
 
 def foreign_error(platform: str, response: httpx.Response, key: str) -> DeliveryError:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from openclaw import ConfigError, DeliveryError
 from openclaw.kit import http
 from openclaw.kit.channels import ExpiringToken, OutgoingFile
-from openclaw.services import Account, RequestError, read_json
+from openclaw.services import Account
 
 if TYPE_CHECKING:
     from httpx import AsyncClient, Response
@@ -131,10 +131,7 @@ class Api:
     async def _request(self, method: str, url: str, **options: Any) -> Json:
         with http.transport_errors("DingTalk"):
             response = await self._client.request(method, url, **options)
-        try:
-            answer = read_json(response.content)
-        except RequestError:
-            answer = None
+        answer = http.object_in(response)
         if answer and (code := answer.get("errcode") or (response.is_error and answer.get("code"))):
             reason = answer.get("errmsg") or answer.get("message") or "no reason given"
             raise Refusal(response, str(code), str(reason))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from openclaw import ConfigError, DeliveryError
 from openclaw.kit import http
 from openclaw.kit.channels import ExpiringToken
-from openclaw.services import Account, RequestError, read_json
+from openclaw.services import Account
 
 if TYPE_CHECKING:
     from httpx import AsyncClient, Response
@@ -124,21 +124,14 @@ class Api:
             ) from None
 
     def _answer(self, response: "Response") -> Json:
-        if (answer := _read(response)).get("code") != 0:
+        if (answer := http.object_in(response) or {}).get("code") != 0:
             raise self._failure(response)
         return answer
 
     def _failure(self, response: "Response") -> DeliveryError:
-        if (answer := _read(response)).get("code"):
+        if (answer := http.object_in(response) or {}).get("code"):
             return Refusal(response, answer)
         return http.foreign_error("Feishu", response, self.account.path("domain"))
-
-
-def _read(response: "Response") -> Json:
-    try:
-        return read_json(response.content)
-    except RequestError:
-        return {}
 
 
 def _root(account: Account) -> str:

@@ -43,14 +43,13 @@ class Daemon:
             response = await self._client.post("rpc", json=request, timeout=timeout)
         if response.is_server_error:
             raise http.status_error(NAME, response)
-        with suppress(ValueError):
-            match response.json():
-                case {"result": result}:
-                    return result
-                case {"error": {"message": "Specified account does not exist"}}:
-                    raise NotLinked(self._account)
-                case {"error": {"code": int()} as error}:
-                    raise RpcError("signal-cli", error)
+        match http.object_in(response):
+            case {"result": result}:
+                return result
+            case {"error": {"message": "Specified account does not exist"}}:
+                raise NotLinked(self._account)
+            case {"error": {"code": int()} as error}:
+                raise RpcError("signal-cli", error)
         raise self._is_no_daemon()
 
     async def listen(self, take: Take) -> None:

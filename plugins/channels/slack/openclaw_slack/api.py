@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from openclaw import ConfigError, DeliveryError
 from openclaw.kit import http
-from openclaw.services import Account, RequestError, read_json
+from openclaw.services import Account
 
 if TYPE_CHECKING:
     from httpx import AsyncClient, Response
@@ -108,10 +108,7 @@ class Api:
 
 
 def _read(response: "Response") -> Json:
-    try:
-        answer = read_json(response.content)
-    except RequestError:
-        answer = {}
+    answer = http.object_in(response) or {}
     if "ok" not in answer or response.is_server_error or response.status_code == 429:
         raise http.foreign_error("Slack", response, API_ROOT)
     return answer

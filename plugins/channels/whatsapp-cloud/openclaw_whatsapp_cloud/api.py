@@ -54,11 +54,7 @@ class Graph:
             response = await self._session.request(
                 method, f"{self._root}/{path}", params=self._proof | (params or {}), **body
             )
-        try:
-            answer = response.json()
-        except ValueError:
-            answer = None
-        match answer:
+        match answer := http.object_in(response):
             case {"error": {"code": int()} as error} if response.status_code < 500:
                 raise self._refusal(error)
             case dict() if response.is_success:
