@@ -6,7 +6,7 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-__all__ = ["decode_text", "guess_encoding", "write_atomically"]
+__all__ = ["decode_text", "expand_home", "guess_encoding", "write_atomically"]
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -68,6 +68,13 @@ def _fits(data: bytes, encoding: str, whole: bool) -> bool:
         return data.startswith(text.encode(encoding))
     except UnicodeError:
         return False
+
+
+def expand_home(path: str | Path, home: Path | None = None) -> Path:
+    """With `home`, or else this user's, for a leading `~`. `~name` is an ordinary name."""
+    parts = Path(path).parts
+    is_at_home = parts[:1] == ("~",) and str(path).startswith("~")
+    return (home or Path.home()).joinpath(*parts[1:]) if is_at_home else Path(path)
 
 
 def write_atomically(path: Path, data: bytes, *, mode: int = 0o666) -> None:

@@ -50,6 +50,12 @@ def test_it_fills_an_empty_folder_and_says_what_comes_next(claw, run_main):
     assert "  new " in run_main("plugins", "--help").out and " new " not in run_main().out
 
 
+@pytest.mark.parametrize(("given", "meant"), [("~/a", "a"), ("~no-such-user", "~no-such-user")])
+def test_only_a_bare_tilde_is_the_home_folder(claw, run_main, given, meant):
+    made = run_main("plugins", "new", "x2", "--kind", "tool", "--dir", given, "--json").out
+    assert json.loads(made)["path"] == str(claw.home / meant)
+
+
 def test_a_bad_or_taken_name_or_folder_is_refused(claw, run_main):
     claw.extension("House_Rules", "")
     (claw.home / "full").mkdir()

@@ -13,6 +13,7 @@ from openclaw.config.hiding import MASK, SECRET_NAME, URL_PASSWORD, Secrets, sec
 from openclaw.config.keys import Keys, children, copied, last_name, leaves, lookup, merge, split
 from openclaw.config.problems import Problem
 from openclaw.errors import ConfigError
+from openclaw.files import expand_home
 
 if TYPE_CHECKING:
     from openclaw.manifest import Found
@@ -151,7 +152,7 @@ class Config:
         """`~` is the home folder, and a relative path starts at the state folder."""
         if isinstance(path, sources.Unset):
             raise ConfigError(path.complaint)
-        return self.state_dir / sources.expand_home(path, self.home)
+        return self.state_dir / expand_home(path, self.home)
 
     def data_dir(self, *names: str) -> Path:
         """A private folder, made if need be, where no file of the original can be."""

@@ -12,7 +12,7 @@ from openclaw.config import syntax
 from openclaw.config.hiding import SECRET_NAME
 from openclaw.config.keys import Keys, children, join, merge
 from openclaw.errors import ConfigError
-from openclaw.files import decode_text
+from openclaw.files import decode_text, expand_home
 
 if TYPE_CHECKING:
     from dotenv.parser import Binding
@@ -45,10 +45,6 @@ def locate(environ: Mapping[str, str], profile: str | None) -> tuple[str, Path, 
     state = expand_home(environ.get("OPENCLAW_STATE_DIR") or usual, home).absolute()
     file = environ.get("OPENCLAW_CONFIG_PATH") or str(state / "openclaw.json")
     return profile, home, state, expand_home(file, home).absolute()
-
-
-def expand_home(path: str, home: Path) -> Path:
-    return home / path[2:] if path == "~" or path.startswith("~/") else Path(path)
 
 
 def read_text(file: Path) -> tuple[str, str]:

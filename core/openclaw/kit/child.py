@@ -200,7 +200,11 @@ def environment(config: Config) -> dict[str, str]:
 
 
 async def kill(process: trio.Process) -> None:
-    """End at once a process that you opened yourself, and close its pipes. Not cancellable."""
+    """End at once a process that you opened, with any group that it leads. Not cancellable.
+
+    Its pipes are closed.
+    """
+    await _end_group(process)
     process.kill()
     with trio.CancelScope(shield=True):
         await process.wait()

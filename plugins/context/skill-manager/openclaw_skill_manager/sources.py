@@ -11,6 +11,7 @@ import pydantic
 import trio
 
 from openclaw import Config, OpenClawError
+from openclaw.files import expand_home
 
 from . import git
 from .clawhub import SLUG, ClawHub
@@ -43,7 +44,7 @@ def recognise(config: Config, text: str, version: str | None, *, local: bool) ->
     """A folder of that name here wins over a skill on ClawHub, unless `clawhub:` comes first."""
     if git.ADDRESS.match(text):
         return Source("git", text, version)
-    path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own raises for an unknown user)
+    path = expand_home(text)
     if local and text and os.path.lexists(path):
         if version:
             raise OpenClawError("A folder has no versions. Leave --version out.")

@@ -10,6 +10,7 @@ import trio
 
 from openclaw import Host, OpenClawError
 from openclaw.errors import describe
+from openclaw.files import expand_home
 
 if TYPE_CHECKING:
     from .bert import Bert
@@ -72,7 +73,7 @@ class Models:
         config = self._host.config
         caches = Path(config.env.get("XDG_CACHE_HOME") or config.home / ".cache")
         home = Path(config.env.get("HF_HOME") or caches / "huggingface")
-        return Path(config.env.get("HF_HUB_CACHE") or home / "hub").expanduser()
+        return expand_home(config.env.get("HF_HUB_CACHE") or home / "hub", config.home)
 
     def _download(self, name: str) -> None:
         if self._folder(name):

@@ -4,7 +4,6 @@ A pull works in the same layout under `<root>/.partial`, and ends by renaming on
 """
 
 import fcntl
-import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from openclaw import Config, OpenClawError
+from openclaw.files import expand_home
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_ID = "default"
@@ -91,8 +91,7 @@ class Library:
     def locate(self, model_id: str) -> Path:
         """The file that `local/<model_id>` means."""
         if is_path(model_id):
-            written = os.path.expanduser(model_id)  # noqa: PTH111 (Path's raises for an unknown user)
-            if not (file := Path(written).absolute()).is_file():
+            if not (file := expand_home(model_id).absolute()).is_file():
                 raise OpenClawError(f"There is no file {file}. Give the path of a GGUF file.")
             return file
         if model_id == DEFAULT_ID:

@@ -11,6 +11,7 @@ import click
 
 from openclaw import Config, OpenClawError
 from openclaw.cli import json_option, load_config, show
+from openclaw.files import expand_home
 from openclaw.kit.plugins import find_plugin, load_faults, notes_on_adding, notes_on_removing
 
 _ARCHIVES = (".whl", ".tar.gz", ".zip")
@@ -26,7 +27,7 @@ def install(source: str, link: bool, force: bool) -> None:
 
     A plugin runs with all your rights: install only what you trust.
     """
-    config, path = load_config(), Path(os.path.normpath(Path(source).expanduser().absolute()))
+    config, path = load_config(), Path(os.path.normpath(expand_home(source).absolute()))
     project = any((path / name).is_file() for name in ("pyproject.toml", "setup.py"))
     loose = source and path.exists() and not project and not source.endswith(_ARCHIVES)
     try:

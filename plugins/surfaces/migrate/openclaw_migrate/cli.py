@@ -12,6 +12,7 @@ import click
 
 from openclaw import Config, OpenClawError
 from openclaw.cli import json_option, load_config, show
+from openclaw.files import expand_home
 
 SIGNS = (
     "openclaw.json",
@@ -49,7 +50,7 @@ def migrate(folder: str | None, dry_run: bool) -> None:
 
 
 def _source(config: Config, folder: str | None) -> Path:
-    source = Path(folder).expanduser().resolve() if folder else config.state_dir.resolve()
+    source = expand_home(folder).resolve() if folder else config.state_dir.resolve()
     if not any((source / sign).exists() for sign in SIGNS):
         below = source / ".openclaw"
         remedy = f"Try --from {below}" if below.is_dir() else "Name its state folder with --from."

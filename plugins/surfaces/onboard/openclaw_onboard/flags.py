@@ -1,12 +1,12 @@
 """The original's flags, and the settings that they stand for."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from openclaw import OpenClawError
+from openclaw.files import expand_home
 from openclaw.kit.completions.providers import PROVIDERS
 
 from .draft import Draft
@@ -124,7 +124,7 @@ def add_settings(draft: Draft, flags: Flags) -> None:
         "gateway.bind": flags["gateway_bind"],
         "gateway.remote.url": flags["remote_url"],
         "agents.defaults.skipBootstrap": flags["skip_bootstrap"] or None,
-        "agents.defaults.workspace": folder and str(Path(folder).expanduser().absolute()),
+        "agents.defaults.workspace": folder and str(expand_home(folder).absolute()),
     }
     draft.changes |= {tuple(path.split(".")): v for path, v in given.items() if v is not None}
     if flags["mode"] == "remote" and not (

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from openclaw.cli import json_option, load_config, show
+from openclaw.files import expand_home
 
 from . import naming, writing
 
@@ -31,7 +32,7 @@ def new(name: str, kind: str, folder: Path | None) -> None:
     naming.check(name, load_config())
     fields = naming.spellings(name)
     files = writing.render(kind, fields | {"description": DESCRIPTIONS[kind].format(**fields)})
-    folder = (folder or Path(name)).expanduser().absolute()
+    folder = expand_home(folder or name).absolute()
     writing.write(folder, files)
     steps = [shlex.join(words) for words in _next_steps(folder)]
     lines = [f'Wrote the {kind} plugin "{name}" to {folder}', *(f"  {path}" for path in files)]

@@ -2,8 +2,6 @@
 
 import os
 import shlex
-import signal
-from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import Any
@@ -11,6 +9,8 @@ from typing import Any
 import trio
 
 from openclaw import Ask, Deny, Host, Route, Session, ToolCall, Turn
+from openclaw.files import expand_home
+from openclaw.kit.child import kill
 from openclaw.kit.reach import is_confined
 from openclaw.services import Explainer, Maker
 
@@ -52,8 +52,7 @@ async def _plan(host: Host, params: Json) -> tuple[Json, bool]:
         raise Refusal("INVALID_REQUEST", "command must be a list of words.")
     if params.get("env"):
         raise _denial("This node takes no env. Set variables in the command.")
-    place = str(params.get("cwd") or "~")
-    folder = host.config.home / (place[2:] if place == "~" or place.startswith("~/") else place)
+    folder = host.config.home / expand_home(str(params.get("cwd") or "~"), host.config.home)
     if not await trio.Path(folder).is_dir():
         raise Refusal("INVALID_REQUEST", f"{folder} is not a folder here. Give another cwd.")
     folder = Path(await trio.Path(folder).resolve())
@@ -113,10 +112,7 @@ async def _execute(host: Host, plan: Json, seconds: float) -> Json:
             # What it left in the background may hold the pipes open.
             readers.cancel_scope.relative_deadline = LINGER_SECONDS
     finally:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        with trio.CancelScope(shield=True):
-            await process.wait()
+        await kill(process)
     texts = {name: _text(host, kept) for name, kept in printed.items()}
     code = process.returncode
     return texts | {"exitCode": code, "success": code == 0, "timedOut": patience.cancelled_caught}

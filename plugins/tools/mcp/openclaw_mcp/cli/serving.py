@@ -1,7 +1,6 @@
 """`openclaw mcp serve`."""
 
 import logging
-import os
 import signal
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import trio
 
 from openclaw import OpenClawError
 from openclaw.cli import json_option, load_config
-from openclaw.files import decode_text
+from openclaw.files import decode_text, expand_home
 
 log = logging.getLogger("openclaw.mcp")
 
@@ -39,7 +38,7 @@ def serve(
     if file and secret:
         raise click.UsageError("Give the secret or its file, and not both.")
     if file:  # an MCP client starts this with no shell to expand a ~
-        file = Path(os.path.expanduser(file))  # noqa: PTH111 (Path's raises for an unknown user)
+        file = expand_home(file)
         secret = decode_text(file.read_bytes())[0].removeprefix("\ufeff").strip()
         if not secret:
             raise OpenClawError(f"{file} is empty. Fill it from: openclaw gateway token")
