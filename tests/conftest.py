@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from unittest import mock
 
@@ -95,11 +96,22 @@ def module_of(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def free_port():
-    def find():
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            return probe.getsockname()[1]
+    """Gives a port that stays free: the system hands out only higher ones by itself."""
+    ports = iter(range(20_000, 32_768))
 
-    return find
+    def find():
+        for port in ports:
+            with suppress(OSError), socket.socket() as probe, ExitStack() as trying:
+                # Holding the number in UDP tells the other workers that it is taken.
+                claim = trying.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+                claim.bind(("127.0.0.1", port))
+                probe.bind(("127.0.0.1", port))
+                claims.push(trying.pop_all())
+                return port
+        pytest.fail("No port is free.")
+
+    with ExitStack() as claims:
+        yield find
 
 
 @pytest.fixture(scope="session")

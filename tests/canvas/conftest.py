@@ -1,5 +1,3 @@
-import socket
-
 import pytest
 
 from openclaw.kit.client import connect
@@ -34,9 +32,8 @@ class Owner:
 
 
 @pytest.fixture
-def port(claw):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        claw.set("plugins.entries.canvas.config.host.port", port := probe.getsockname()[1])
+def port(claw, free_port):
+    claw.set("plugins.entries.canvas.config.host.port", port := free_port())
     return port
 
 

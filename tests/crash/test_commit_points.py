@@ -85,7 +85,10 @@ def telegram(claw):
 
 
 @pytest.mark.timeout(900)
-def test_the_message_is_answered_and_no_side_effect_repeats(claw, telegram, model_server):
+def test_the_message_is_answered_and_no_side_effect_repeats(
+    claw, telegram, model_server, free_port
+):
+    claw.set("gateway.port", free_port())
     claw.extension("saboteur", Path(__file__).with_name("saboteur.py").read_text("utf-8"))
     model_server.otherwise = model
     shop, unknown, resent = Shop(claw, telegram, model_server), {}, {}

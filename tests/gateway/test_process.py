@@ -122,7 +122,10 @@ async def test_a_signal_drains_answers_and_the_last_send(claw, model_server, hel
     assert (claw.home / "delivered").read_text() == "at last"
 
 
-async def test_work_that_outlasts_a_stop_goes_on_at_the_next_start(claw, model_server, held):
+async def test_work_that_outlasts_a_stop_goes_on_at_the_next_start(
+    claw, model_server, held, free_port
+):
+    claw.set("gateway.port", free_port())
     run = {"message": "hi", "idempotencyKey": "k"}
     with GatewayProcess(claw) as gateway:
         async with connect(claw.config()) as client:

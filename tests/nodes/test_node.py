@@ -10,7 +10,9 @@ from openclaw.testing import until
 pytestmark = [pytest.mark.trio, pytest.mark.slow]
 
 
-async def test_it_pairs_runs_what_is_approved_and_comes_back(claw, open_hub, computer, cli):
+async def test_it_pairs_runs_what_is_approved_and_comes_back(
+    claw, open_hub, computer, cli, free_port
+):
     (programs := computer.home / "bin").mkdir()
     (notifier := programs / "notify-send").write_text('#!/bin/sh\nprintf "%s|" "$@" > ~/shown')
     notifier.chmod(0o700)
@@ -22,7 +24,7 @@ async def test_it_pairs_runs_what_is_approved_and_comes_back(claw, open_hub, com
         await hub.decide(decision)
         return (await hub.result(turn)).text
 
-    async with open_hub() as hub:
+    async with open_hub(port=free_port()) as hub:
         code = (await cli("nodes", "invite", "--json"))["setupCode"]
         async with computer.node("--pair", code, "--display-name", "Shed"):
             await computer.prints("Connected")

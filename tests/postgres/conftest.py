@@ -3,7 +3,6 @@
 import itertools
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
@@ -12,14 +11,12 @@ import pytest
 
 
 class Postgres:
-    def __init__(self, programs):
-        self._programs, self._names = programs, itertools.count()
+    def __init__(self, programs, port):
+        self._programs, self.port, self._names = programs, port, itertools.count()
         self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
         self.folder = Path(tempfile.mkdtemp())
         if self._user:
             shutil.chown(self.folder, self._user)
-        with socket.create_server(("127.0.0.1", 0)) as taken:
-            self.port = taken.getsockname()[1]
         self._run("initdb", "-U", "claw", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
         self.control("start")
 
@@ -50,12 +47,12 @@ class Postgres:
 
 
 @pytest.fixture(scope="session")
-def postgres():
+def postgres(free_port):
     pytest.importorskip("psycopg", reason="needs the extra `postgres`")
     found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
     if not (initdb := next(filter(None, found), None)):
         pytest.skip("needs the PostgreSQL server")
-    server = Postgres(Path(initdb).resolve().parent)
+    server = Postgres(Path(initdb).resolve().parent, free_port())
     yield server
     server.control("stop", "-m", "immediate")
     shutil.rmtree(server.folder)

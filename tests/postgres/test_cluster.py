@@ -79,7 +79,7 @@ class Cluster:
     ("people", "each", "lease"), [(10, 6, 2), pytest.param(100, 10, 10, marks=pytest.mark.opt_in)]
 )
 def test_nothing_is_lost_reordered_or_done_twice(
-    people, each, lease, postgres, database, model_server, tmp_path
+    people, each, lease, postgres, database, model_server, tmp_path, free_port
 ):
     model_server.otherwise, ledger = model, tmp_path / "ledger"
     with TelegramServer() as telegram, ExitStack() as stack:
@@ -95,6 +95,7 @@ def test_nothing_is_lost_reordered_or_done_twice(
         for name in "abc":
             claw = Installation(tmp_path / name)
             claw.use(model_server)
+            claw.set("gateway.port", free_port())
             claw.extension("till", TILL.format(ledger=str(ledger)))
             claw.set("plugins.slots.store", "postgres")
             store = {"url": postgres.url(database), "leaseSeconds": lease}

@@ -34,8 +34,8 @@ REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
 class Gateway:
     """It runs in a thread from when it is first used, so set `plugins` and the config before."""
 
-    def __init__(self, claw):
-        self.claw, self.plugins, self.port = claw, {}, 0
+    def __init__(self, claw, port):
+        self.claw, self.plugins, self.port = claw, {}, port
         self.was_stopped = False
         self._thread = None
 
@@ -85,7 +85,6 @@ class Gateway:
             async with serve_gateway(
                 self.claw, self.plugins, port=self.port, drain_seconds=0
             ) as served:
-                self.port = served.port
                 self._opened.set_result(served)
                 await self._stopping.wait()
         except BaseException as error:
@@ -95,8 +94,8 @@ class Gateway:
 
 
 @pytest.fixture
-def gateway(claw):
-    yield (gateway := Gateway(claw))
+def gateway(claw, free_port):
+    yield (gateway := Gateway(claw, free_port()))
     gateway.stop()
 
 

@@ -57,9 +57,8 @@ TABLE = push(
 
 
 @pytest.fixture(autouse=True)
-def port(claw):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        claw.set(f"{HOST}.port", port := probe.getsockname()[1])
+def port(claw, free_port):
+    claw.set(f"{HOST}.port", port := free_port())
     return port
 
 
