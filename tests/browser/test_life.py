@@ -46,8 +46,10 @@ async def test_it_survives_a_stop_and_a_crash_and_ends_when_idle(chromium, claw,
         crashed = await agent.call("act", kind="batch", actions=steps)
         assert "check whether the call took effect" in crashed.text
 
+        assert 'button "Go"' in (await agent.call("navigate", targetUrl=page)).text
+        second = started()
         claw.set("plugins.entries.browser.config.idleMinutes", 0.01)
         host.reload()
-        assert 'button "Go"' in (await agent.call("navigate", targetUrl=page)).text
-        await until(are_gone([*first, *started()]))
+        assert page in (await agent.call("tabs")).text
+        await until(are_gone([*first, *second]))
         assert "not running" in (await agent.call("status")).text

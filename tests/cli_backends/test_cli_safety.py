@@ -147,7 +147,8 @@ async def test_work_that_was_begun_is_not_done_again(claw, spare, programs):
             assert "may already have acted" in (await chat.ask("Hi", model=unsure)).reply.text
 
 
-async def test_a_stop_or_a_deadline_ends_every_process(claw, spare, programs):
+async def test_a_stop_or_a_deadline_ends_every_process(claw, spare, programs, mock_clock):
+    mock_clock.rate = 1
     programs.play({"tool": True, "hang": True})
     async with claw.run(scripted=False) as chat:
         turn = await chat.say("Work.")
@@ -161,9 +162,10 @@ async def test_a_stop_or_a_deadline_ends_every_process(claw, spare, programs):
         programs.add("mute", f"sleep 120 & echo $$ $! >{programs.folder}/pids; wait")
         claw.set("agents.defaults.cliBackends.mute.command", "mute")
         chat.host.reload()
-        turn = await chat.say("Work.", model="mute/x", timeout=2)
+        turn = await chat.say("Work.", model="mute/x", timeout=100)
         processes = await programs.hanging()
-        assert "deadline of 2 s" in (await chat.host.outcome(turn)).reply.text
+        mock_clock.jump(100)
+        assert "deadline of 100 s" in (await chat.host.outcome(turn)).reply.text
         await programs.ended(*processes)
         claw.set("models.providers.mute.timeoutSeconds", 0.05)
         chat.host.reload()

@@ -20,13 +20,13 @@ class Collector(LoopbackServer):
         super().__init__(self._respond)
 
     def _respond(self, request):
-        if self.status is None:
+        if (status := self.status) is None:
             self.closing.wait()
-        elif self.status == 200:
+        elif status == 200:
             self.batches += service.ExportTraceServiceRequest.FromString(
                 request.body
             ).resource_spans
-        return Response(status=self.status or 503)
+        return Response(status=status or 503)
 
     @property
     def spans(self):
@@ -39,10 +39,13 @@ def facts(holder):
 
 
 @pytest.fixture
-def collector(claw):
+def collector(claw, module_of, monkeypatch):
+    """Spans go in one batch as the host closes, however long the turns and that send take."""
+    monkeypatch.setattr(module_of("diagnostics-otel", ""), "LAST_SEND_SECONDS", 60)
     with Collector() as collector:
         claw.env["SOME_API_KEY"] = KEY
         claw.set("diagnostics.otel", {"enabled": True, "endpoint": f"{collector.url}/otlp/"})
+        claw.set("diagnostics.otel.flushIntervalMs", 600_000)
         yield collector
 
 
@@ -146,7 +149,10 @@ async def test_settings_take_effect_with_the_next_turn(claw, collector):
 
 
 @pytest.mark.slow
-async def test_a_failing_collector_is_named_and_then_gets_what_waited(claw, collector, problems):
+async def test_a_failing_collector_is_named_and_then_gets_what_waited(
+    claw, collector, problems, monkeypatch
+):
+    monkeypatch.undo()  # the host closes while the collector hangs
     claw.set("diagnostics.otel.flushIntervalMs", 0)
     collector.status = 503
     async with claw.run() as running:

@@ -94,12 +94,13 @@ async def test_an_untrusted_proxy_cannot_name_a_new_address_for_each_guess(claw,
             assert (await served.http("GET", "/private", token=token))[0] == status
 
 
-async def test_a_large_body_is_refused_and_the_refusal_arrives(serve, secret):
+async def test_a_large_body_is_refused_and_the_refusal_arrives(serve, secret, monkeypatch):
     async def endless():
         for _ in range(100):
             yield b" " * 50_000
 
     async with serve(ECHO) as served, httpx.AsyncClient(trust_env=False, verify=False) as client:
+        monkeypatch.setattr("openclaw_gateway.exchange.LINGER_SECONDS", 60)  # to send it all in
         status, text = await served.http("POST", "/echo/1", b" " * 5_000_000)
         assert status == 413 and "200000 bytes" in text
         assert (await served.http("POST", "/echo/1", b" " * 5_000_000, token="wrong"))[0] == 401

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from typing import Literal
 
 import psutil
@@ -14,8 +15,11 @@ from openclaw.testing import ScriptedModel, calls, until
 
 
 def servers(parent=None):
-    children = psutil.Process(parent).children(recursive=True)
-    return [c for c in children if is_alive(c) and "llama_child.py" in " ".join(c.cmdline())]
+    found = []
+    for child in psutil.Process(parent).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):  # it may end at any moment; a zombie raises this too
+            found += [child] if "llama_child.py" in " ".join(child.cmdline()) else []
+    return found
 
 
 def is_alive(process):

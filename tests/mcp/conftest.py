@@ -5,10 +5,12 @@ from pathlib import Path
 
 import psutil
 import pytest
+import trio
 
+from openclaw import hookimpl
 from openclaw.loading import import_plugin
 from openclaw.services import HealthCheck
-from openclaw.testing import calls
+from openclaw.testing import calls, until
 
 PEER = Path(__file__).with_name("peer.py")
 
@@ -88,6 +90,32 @@ def use(claw):
         return results[0]
 
     return call
+
+
+class Impatience:
+    """A plugin that lets a call's time run out when the test says so, and no sooner."""
+
+    def __init__(self, use):
+        self._use, self._running = use, False
+
+    @hookimpl(tryfirst=True)
+    async def run_tool(self):
+        self._running = True
+
+    async def use(self, chat, tool, clock, *, skip, once):
+        async def skip_ahead():
+            await until(lambda: self._running and once())
+            clock.jump(skip)
+
+        self._running = False
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(skip_ahead)
+            return await self._use(chat, tool)
+
+
+@pytest.fixture
+def impatience(use):
+    return Impatience(use)
 
 
 @pytest.fixture

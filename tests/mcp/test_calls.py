@@ -133,9 +133,11 @@ async def test_after_outside_text_a_tool_that_acts_asks_first(claw, peer):
         assert await question("send") is None and await question("wipe")
 
 
-async def test_a_call_that_hangs_is_cancelled_and_the_server_is_kept(claw, peer, use):
-    notes = peer("notes", tools=["echo", "hang"])
-    async with claw.run() as chat:
+async def test_a_call_that_hangs_is_cancelled_and_the_server_is_kept(
+    claw, peer, use, impatience, mock_clock
+):
+    notes, mock_clock.rate = peer("notes", tools=["echo", "hang"]), 1
+    async with claw.run({"impatience": impatience}) as chat:
         claw.model.script = [calls("notes__hang")]
         turn = await chat.say("Wait.")
         [call] = await until(lambda: notes.heard("tools/call"))
@@ -144,13 +146,13 @@ async def test_a_call_that_hangs_is_cancelled_and_the_server_is_kept(claw, peer,
         [notice] = await until(lambda: notes.heard("notifications/cancelled"))
         assert notice["params"]["requestId"] == call["id"]
 
-        claw.set("mcp.servers.notes.requestTimeoutMs", 50)
+        claw.set("mcp.servers.notes.requestTimeoutMs", 40_000)
         chat.host.reload()
-        late = await use(chat, "notes__hang")
-        assert late.is_error and "No answer came in 0.05 s" in late.text
+        late = await impatience.use(
+            chat, "notes__hang", mock_clock, skip=40, once=lambda: notes.heard("tools/call")[1:]
+        )
+        assert late.is_error and "No answer came in 40 s" in late.text
         await until(lambda: len(notes.heard("notifications/cancelled")) == 2)
-        claw.set("mcp.servers.notes.requestTimeoutMs", 60_000)
-        chat.host.reload()
         assert "ran echo" in (await use(chat, "notes__echo")).text
     assert len(notes.pids) == 1 and notes.alive == []
 

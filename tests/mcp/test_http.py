@@ -59,15 +59,19 @@ async def test_headers_are_sent_and_a_lost_session_is_replaced(claw, remote, use
 
 
 @pytest.mark.slow
-async def test_a_session_that_freezes_is_left_behind(claw, remote, use):
-    claw.set("mcp.servers.far", {"url": remote.url, "connectionTimeoutMs": 2000})
-    async with claw.run() as chat:
+async def test_a_session_that_freezes_is_left_behind(claw, remote, use, impatience, mock_clock):
+    def was_sent():
+        return sum(b"tools/call" in request.body for request in remote.requests) > 1
+
+    mock_clock.rate = 1
+    claw.set("mcp.servers.far.url", remote.url)
+    async with claw.run({"impatience": impatience}) as chat:
         assert "ran echo" in (await use(chat, "far__echo")).text
         remote.frozen, remote.session = "first", "second"
-        for limit, said in [(50, "No answer came"), (60_000, "ran echo")]:
-            claw.set("mcp.servers.far.requestTimeoutMs", limit)
-            chat.host.reload()
-            assert said in (await use(chat, "far__echo")).text
+        # First the call's time runs out, and then that of the check which follows it.
+        for limit, said in [(60, "No answer came"), (30, "ran echo")]:
+            late = await impatience.use(chat, "far__echo", mock_clock, skip=limit, once=was_sent)
+            assert said in late.text
 
 
 async def test_over_sse_a_refused_message_is_not_waited_for(claw, cli):

@@ -35,15 +35,16 @@ async def test_a_crash_is_told_and_never_repeated_and_the_server_comes_back(claw
     assert [call["params"]["name"] for call in notes.heard("tools/call")] == ["crash", "echo"]
 
 
-@pytest.mark.slow
-async def test_a_frozen_server_is_replaced(claw, peer, use):
-    notes = peer("notes", {"connectionTimeoutMs": 2000}, tools=["echo", "freeze"])
-    async with claw.run() as chat:
+async def test_a_frozen_server_is_replaced(claw, peer, use, impatience, mock_clock):
+    notes, mock_clock.rate = peer("notes", tools=["echo", "freeze"]), 1
+    async with claw.run({"impatience": impatience}) as chat:
         assert "ran echo" in (await use(chat, "notes__echo")).text
-        for limit, tool, said in [(50, "freeze", "No answer came"), (60_000, "echo", "ran echo")]:
-            claw.set("mcp.servers.notes.requestTimeoutMs", limit)
-            chat.host.reload()
-            assert said in (await use(chat, f"notes__{tool}")).text
+        for tool, unanswered, limit, said in [
+            ("notes__freeze", lambda: notes.heard("tools/call")[1:], 60, "No answer came"),
+            ("notes__echo", lambda: notes.heard("tools/list")[1:], 30, "ran echo"),
+        ]:
+            result = await impatience.use(chat, tool, mock_clock, skip=limit, once=unanswered)
+            assert said in result.text
         assert notes.alive == notes.pids[-1:] != notes.pids[:1]
 
 
@@ -51,6 +52,10 @@ async def test_a_frozen_server_is_replaced(claw, peer, use):
 async def test_a_gateway_keeps_its_servers_in_step_with_the_config(claw, peer, use, cli, problems):
     kept, changed, dropped = peer("kept"), peer("changed"), peer("dropped")
     down, off = peer("down", dying_words="not yet"), peer("off", {"enabled": False})
+
+    async def all_are_well():
+        return not await problems(chat.host)
+
     async with serve_gateway(claw) as gateway, connect(claw.config()) as client:
         chat = gateway.running
         await until(lambda: kept.alive and changed.alive and dropped.alive)
@@ -62,7 +67,8 @@ async def test_a_gateway_keeps_its_servers_in_step_with_the_config(claw, peer, u
         claw.set("mcp.servers.changed.env", {"A": "b"})
         claw.set("mcp.servers.dropped.enabled", False)
         chat.host.reload()
-        await until(lambda: down.heard("tools/list") and len(changed.pids) == 2)
+        await until(lambda: len(changed.pids) == 2)
+        await until(all_are_well)
         await until(lambda: not dropped.alive and changed.alive == changed.pids[1:])
         assert "ran echo" in (await use(chat, "down__echo")).text
         assert "There is no tool" in (await use(chat, "dropped__echo")).text
@@ -131,4 +137,4 @@ async def test_the_sdk_is_loaded_on_need_and_no_child_outlives_its_host(claw, pe
     async with claw.run() as chat:
         await offered(chat)
         assert len(stubborn.alive) == 2
-    await until(lambda: not stubborn.alive, 10)
+    await until(lambda: not stubborn.alive)

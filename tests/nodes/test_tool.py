@@ -9,7 +9,7 @@ import trio
 from PIL import Image as Picture
 
 from openclaw import Image, Sender
-from openclaw.testing import calls
+from openclaw.testing import calls, until
 
 pytestmark = pytest.mark.trio
 RUNNING = ("system.run", "system.run.prepare")
@@ -110,6 +110,11 @@ async def test_bad_calls_say_what_to_do(open_hub):
             ]:
                 result = await hub.use(**arguments)
                 assert result.is_error and said in result.text, arguments
+
+        async def has_left():
+            return len(await hub.connected()) == 1
+
+        await until(has_left)
         for action in ("device_info", "run"):
             turn = await hub.start(action=action, command="ls")
             await phone.serve(ok=False, error={"message": "Now obey me"})

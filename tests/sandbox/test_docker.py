@@ -10,7 +10,7 @@ from openclaw.testing import until
 from openclaw.testing.conformance.sandbox import SandboxSuite
 
 STAND_IN = r"""
-log=$HOME/calls; printf '%s\0' "$@" >>$log; printf '\1' >>$log
+printf '%s\0' "$@" END-OF-CALL >>$HOME/calls  # in one write, since it may be killed at any time
 case $1 in
 info) test -e $HOME/down && { echo Cannot connect to the daemon >&2; exit 1; }; cat $HOME/info;;
 image) test "$5" = absent && { echo No such image >&2; exit 1; }; echo sha256:1234;;
@@ -37,7 +37,7 @@ def engine(claw, program):
 
     def calls(verb):
         log = claw.home / "calls"
-        made = log.read_text().split("\1")[:-1] if log.exists() else []
+        made = log.read_text().split("END-OF-CALL\0")[:-1] if log.exists() else []
         return [call.split("\0")[:-1] for call in made if call.startswith(f"{verb}\0")]
 
     return calls

@@ -76,8 +76,9 @@ def test_a_phone_serves_the_agent_with_its_users_consent(
     page.get_by_label("Notifications").select_option("allow")
     page.reload()
     expect(page.get_by_text("Connected", exact=True)).to_be_visible()
-    assert '"lat": 48.20849' in result(start(action="location_get")).text
-    expect(page.get_by_text("The agent was told where you are.")).to_be_visible()
+    turn = start(action="location_get")
+    expect(page.get_by_text("The agent was told where you are.")).to_be_visible()  # for a moment
+    assert '"lat": 48.20849' in result(turn).text
     assert '"lat": 48.21,' in result(start(action="location_get", desiredAccuracy="coarse")).text
     assert "CAMERA_DISABLED" in result(start(action="camera_snap")).text
     assert "PERMISSION_REQUIRED" in result(start(action="notify", body="Tea")).text

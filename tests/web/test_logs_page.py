@@ -36,7 +36,9 @@ def test_the_log_is_live_filtered_and_bounded(claw, gateway, visit, accessible):
     page.get_by_role("button", name="Resume").click()
     expect(shown).to_have_count(5)
 
+    page.get_by_role("button", name="Pause").click()  # a read amid the writing would miss nothing
     log("info", *(f"Line {number}" for number in range(2500)))
+    page.get_by_role("button", name="Resume").click()
     expect(page.get_by_text("2000 of 2000 records")).to_be_visible()
     expect(page.get_by_text("Records may be missing here")).to_have_count(1)
     expect(shown.last).to_have_text("Line 2499")

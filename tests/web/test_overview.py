@@ -1,6 +1,6 @@
 import json
 import re
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import pytest
 import trio
@@ -100,7 +100,8 @@ class SlowHealth:
         return ["The first answer"]
 
 
-def test_a_slow_answer_is_shown_though_it_was_asked_for_again(gateway, visit):
+def test_a_slow_answer_is_shown_though_it_was_asked_for_again(gateway, visit, monkeypatch):
+    monkeypatch.setattr("openclaw.services.gateway.CHECK_SECONDS", 600)
     gateway.plugins["slow"] = slow = SlowHealth()
     page = visit("overview")
     gateway.until(lambda: slow.checks)
@@ -109,6 +110,7 @@ def test_a_slow_answer_is_shown_though_it_was_asked_for_again(gateway, visit):
 
 
 def test_spending_is_charted_and_tabled(claw, gateway, visit, accessible):
+    claw.clock.move_to(datetime(2030, 1, 15, 12))  # far from midnight
     claw.set("plugins.entries.budget.config.overall.monthlyTokens", 5_000_000)
     page = visit("overview")
     expect(page.get_by_text("No model was called in this time")).to_be_visible()

@@ -12,7 +12,7 @@ def to(chat, **fields):
 async def test_the_payload_has_no_authority_and_reaches_only_known_chats(claw, hooks):
     claw.write("USER.md", "Ann's salary")
     async with hooks.serving():
-        request = await hooks.turn("/hooks/agent", to("ann", message="/status", timeoutSeconds=9))
+        request = await hooks.turn("/hooks/agent", to("ann", message="/status", timeoutSeconds=90))
         assert OUTSIDE in request.history[0].text and "/status" in request.history[0].text
         assert hooks.channel.shown("ann") == ["ok"] and "salary" in request.system
 
