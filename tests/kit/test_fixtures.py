@@ -32,6 +32,7 @@ async def test_the_clock_wakes_those_who_are_due(
     monkeypatch.setattr(host, "CLOCK_SECONDS", 3600)  # or they would wake by themselves
     noon, woken = datetime(2040, 1, 1, 12, tzinfo=UTC), []
     virtual_clock.freeze()
+    virtual_clock.move_to(noon.timestamp() - 1)
 
     async def alarm(hours):
         await owner_chat.host.sleep_until(noon.timestamp() + hours * 3600)
