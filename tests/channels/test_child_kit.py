@@ -32,7 +32,9 @@ KEY = "sk-0123456789abcdef"
 
 
 @pytest.fixture
-def run(claw):
+def run(claw, monkeypatch):
+    for patience in ("_STOP_SECONDS", "_LAST_WORDS_SECONDS"):  # a child may be slow to end
+        monkeypatch.setattr(child, patience, 60)
     claw.env |= {"SOME_API_KEY": KEY, "PYTHONPATH": f".{os.pathsep}/nowhere"}
 
     def run(source=PEER, **options):

@@ -1,6 +1,7 @@
 """Discord on loopback: its gateway, and the HTTP around its REST API."""
 
 import json
+from collections import defaultdict
 from contextlib import ExitStack
 from urllib.parse import parse_qsl, urlsplit
 
@@ -25,7 +26,7 @@ class Session:
 
 class Discord:
     def __init__(self):
-        self.bots, self.greetings, self.beats = [], [], []
+        self.bots, self.greetings, self.beats = [], [], defaultdict(list)
         self.refusals = []
         """For the next calls that match: (method, end of the path, response)."""
         self.heartbeat_ms, self.answers_beats, self.sessions_left = 41_250, True, 1000
@@ -88,7 +89,7 @@ class Discord:
         bot = session = None
         for frame in map(json.loads, peer):
             if frame["op"] == 1:
-                self.beats.append(frame["d"])
+                self.beats[peer].append(frame["d"])
                 if session:  # the worst that Discord could make of it
                     session.forgotten = max(session.forgotten, frame["d"] or 0)
                 if self.answers_beats:
@@ -126,7 +127,8 @@ class Discord:
         if not (session and session.forgotten <= asked["seq"] <= len(session.events)):
             peer.send({"op": 9, "d": False})
             return None
-        session.peer = peer
+        if peer.close_code is None:  # or else a later connection may have it by now
+            session.peer = peer
         for frame in session.events[asked["seq"] :]:
             peer.send(frame)
         session.dispatch("RESUMED", {})

@@ -14,6 +14,7 @@ async def test_a_session_outlives_restarts_and_requests_to_reconnect(trial, disc
         await until(lambda: "resume" in discord.greetings)
         await trial.talk("still there", "Yes.")
         assert trial.status().restarts == 0 and not caplog.records
+        await until(lambda: trial.adapter().account.recall("commands.1"))
     await trial.say("meanwhile", "thread")
     async with trial.running():
         message = await trial.heard("meanwhile")
@@ -52,14 +53,24 @@ async def test_what_a_lost_session_missed_is_fetched_in_order(trial, discord):
     assert discord.greetings == ["identify", "resume", "identify", "resume"]
 
 
-async def test_heartbeats_name_only_what_is_stored_and_silence_ends_the_connection(trial, discord):
-    discord.heartbeat_ms, discord.resume_url = 50, f"{discord.sockets.url}/gone"
+async def test_heartbeats_name_only_what_is_stored_and_silence_ends_the_connection(
+    trial, discord, caplog
+):
+    def beats_when_asked():
+        peers[0].send({"op": 1, "d": None})
+        return discord.beats[peers[0]]
+
+    peers, discord.resume_url = discord.sockets.peers, f"{discord.sockets.url}/gone"
     trial.driver.bot.say("from before the first start")
     async with trial.running():
         await trial.talk("hello", "Good day.")
-        await until(lambda: discord.beats[-1:] == [4])  # ready, the server, hello and its answer
+        await until(lambda: beats_when_asked()[-1:] == [4])  # ready, the server, hello, its answer
+
+        discord.heartbeat_ms = 100  # a stall may end such a connection, so any that lasts will do
+        discord.sockets.disconnect()
+        [*_, lasting] = await until(lambda: [p for p in peers[1:] if len(discord.beats[p]) > 2])
         discord.answers_beats = False
-        await until(lambda: "heartbeats" in trial.status().error or trial.status().restarts)
+        await until(lambda: lasting.close_code and "stopped answering heartbeats" in caplog.text)
         discord.answers_beats, discord.heartbeat_ms = True, 41_250
         await trial.talk("again", "Back.")
     assert [message.text for message in trial.turns] == ["hello", "again"]

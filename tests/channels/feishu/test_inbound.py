@@ -54,6 +54,7 @@ async def test_what_each_type_of_message_says(trial, feishu):
         voice = trial.turns[-2].attachments[0]
         assert (voice.voice, voice.media_type) == (True, "audio/ogg")
         assert (await trial.channels.fetch(card.chat, voice)).path.read_bytes() == b"sound"
+        await trial.until(lambda: feishu.socket.pings, "a ping")
     assert feishu.calls.count("user") == 1 and feishu.socket.pings == 1
 
 
@@ -98,6 +99,7 @@ async def test_what_cannot_be_read_does_not_hold_up_the_rest(trial, feishu, capl
         return frames.encode(headers, service=SERVICE, method=1, payload=payload)
 
     async with trial.running():
+        await trial.until(lambda: feishu.socket.pings, "the stand-in to serve the connection")
         for data in ("text", b"\xff" * 20, frame(b"{}")[:-1], frame(b"[]"), frame(b"", sum="x")):
             feishu.socket.send_raw(data)
         feishu.socket.send_raw(frame(b"{", sum="99999999999", seq="0"))

@@ -21,6 +21,7 @@ class ExampleServer(ExitStack):
         self.messages, self.sent, self.files, self.unacknowledged = {}, [], {}, {}
         self.refusals = []
         self._ids, self._lock, self._peer = itertools.count(1), threading.RLock(), None
+        self._serving = threading.Lock()
         self.sockets = self.enter_context(WebSocketServer(self._serve, self._refuse))
         self.http = self.enter_context(LoopbackServer(self._respond))
         self.settings = {"appId": "0042", "appSecret": self.secret, "apiRoot": self.http.url}
@@ -49,14 +50,15 @@ class ExampleServer(ExitStack):
         return None if request.path == f"/?ticket={self.secret[::-1]}" else 403
 
     def _serve(self, peer):
-        with self._lock:
-            self._peer = peer
-            peer.send({"hello": self.bot})
-            for event in self.unacknowledged.values():
-                peer.send(event)
-        for frame in peer:
+        with self._serving:  # all that the last connection acknowledged counts for this one
             with self._lock:
-                self.unacknowledged.pop(json.loads(frame)["ack"], None)
+                self._peer = peer
+                peer.send({"hello": self.bot})
+                for event in self.unacknowledged.values():
+                    peer.send(event)
+            for frame in peer:
+                with self._lock:
+                    self.unacknowledged.pop(json.loads(frame)["ack"], None)
 
     def _respond(self, request):
         expected = base64.b64encode(f"0042:{self.secret}".encode()).decode()

@@ -60,7 +60,10 @@ async def test_an_album_each_way(claw, telegram):
         photo = telegram.file(b"P", width=1, height=1)
         telegram.say(7, caption, photo=[photo], media_group_id="1")
     pictures = [Attachment(path=claw.write(name, b"\x89PNG")) for name in ("a.png", "b.png")]
+    claw.clock.freeze()  # the wait for the rest of the album lasts until both are stored
     async with claw.run(serve="all") as running:
+        await until(lambda: not telegram.pending)
+        claw.clock.advance(1)
         await until(lambda: telegram.sent)
         await running.host.send(
             Chat(channel="telegram", id="7"), Reply(text="*Mine*", attachments=pictures)

@@ -1,7 +1,9 @@
 import pytest
+import trio
+import trio.testing
 
 from openclaw import Attachment, Button, DeliveryError, OpenClawError, Part
-from openclaw.testing import Response
+from openclaw.testing import Response, until
 
 from .stand_in import Upload
 
@@ -100,10 +102,17 @@ async def test_answers_that_are_not_telegrams(telegram, bot):
         assert (await failure(bot.send("hello"))).kind == kind, status
 
 
-async def test_silence_after_the_request_left_is_unknown(claw, telegram, run_bot):
-    claw.set("channels.telegram.timeoutSeconds", 0.3)
+async def test_silence_after_the_request_left_is_unknown(claw, telegram, run_bot, mock_clock):
+    async def let_the_time_run_out():
+        await until(lambda: telegram.sent)
+        await trio.testing.wait_all_tasks_blocked()
+        mock_clock.jump(20)
+
+    mock_clock.rate = 1
+    claw.set("channels.telegram.timeoutSeconds", 20)
     telegram.hang("sendMessage", after_acting=True)
-    async with run_bot(serve=["telegram"]) as bot:
+    async with run_bot(serve=["telegram"]) as bot, trio.open_nursery() as nursery:
+        nursery.start_soon(let_the_time_run_out)
         assert (await failure(bot.send("hello"))).kind == "unknown"
 
 

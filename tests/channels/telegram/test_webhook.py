@@ -103,18 +103,25 @@ async def test_a_dead_webhook_shows(claw, telegram, run_bot, url):
     claw.set("channels.telegram.webhookUrl", f"{url}-mistyped")
     telegram.say(7, "anyone?")
     async with run_bot() as bot:
-        error = (await bot.status("retrying")).error
-        assert "Wrong response from the webhook" in error and "/telegram-webhook" in error
+        # Until Telegram has tried a push, it knows no cause.
+        [status] = await until(
+            lambda: [s for s in bot.channels.status() if "Wrong response from the web" in s.error]
+        )
+        assert status.state == "retrying" and "/telegram-webhook" in status.error
         await until(lambda: len(telegram.asked("getWebhookInfo")) > 2)
         assert bot.channels.status()[0].state != "running"  # a restart alone is no cure
 
 
-async def test_a_webhook_that_was_taken_away_is_set_again(claw, telegram, run_bot, url, caplog):
-    claw.set("channels.telegram.pollingStallThresholdMs", 2000)
+async def test_a_webhook_that_was_taken_away_is_set_again(
+    claw, telegram, run_bot, url, caplog, mock_clock
+):
+    mock_clock.rate = 1
+    claw.set("channels.telegram.pollingStallThresholdMs", 60_000)
     async with run_bot() as bot:
         await bot.status("running")
         telegram.webhook = {}
         telegram.say(7, "hello")
+        mock_clock.jump(15)  # to the next look at the webhook
         assert len(await bot.settled()) == 1
     assert "Another program has changed" in caplog.text
 

@@ -118,6 +118,7 @@ async def test_what_arrives_while_a_command_sends_waits_for_the_gateway(trial):
             trial.channels.address("whatsapp", ANN.id), Reply(text="Backup done.")
         )
         await trial.settled()
+        await trial.until(lambda: [*phone.folder.glob("inbox.1/*.json")], "the message to be kept")
     [waiting] = (phone.folder / "inbox.1").iterdir()
     assert not trial.turns and waiting.stat().st_mode & 0o777 == 0o600
     phone.script(is_hasty=True)

@@ -284,5 +284,5 @@ class Meta(LoopbackServer):
             for _ in range(2):  # any push may come twice
                 self.push([self._status(sent, "failed", errors=[error])])
         else:
-            self.sent.append(sent)
             self.push([self._status(sent, "sent"), self._status(sent, "delivered")])
+            self.sent.append(sent)  # last, so that whoever sees it finds its statuses on their way
