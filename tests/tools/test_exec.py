@@ -6,6 +6,7 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
+import trio
 
 from openclaw.testing import calls, until
 
@@ -75,6 +76,21 @@ async def test_long_output_goes_to_a_private_file_that_read_can_page(tools):
     assert path.read_text() == "".join(f"{n}\n" for n in range(1, 100_001))
     assert path.stat().st_mode & 0o777 == 0o600
     assert (await tools.ok("read", path=str(path), offset=50_000, limit=1)).startswith("50000\n")
+
+
+async def test_output_that_is_slow_to_save_loses_no_end(tools, claw, module_of, monkeypatch):
+    async def slowly(output, data):
+        claw.write("go", "")
+        await trio.sleep(0.5)
+        await add(output, data)
+
+    add = (kind := module_of("shell", "output").Output).add
+    monkeypatch.setattr(kind, "add", slowly)
+    monkeypatch.setattr(module_of("shell", "job"), "DRAIN_SECONDS", 0)
+    command = "echo first; until test -e go; do sleep 0.02; done; echo last"
+    for pty in (False, True):
+        (claw.workspace / "go").unlink(missing_ok=True)
+        assert await tools.ok("exec", command=command, pty=pty) == "first\nlast"
 
 
 @pytest.mark.slow

@@ -83,8 +83,14 @@ class Job:
     async def _read(self, scope: trio.CancelScope) -> None:
         with scope, suppress(trio.BrokenResourceError):  # how a terminal says that it is closed
             async for data in self._child.output:
-                await self.output.add(bytes(data))
+                await self._keep(bytes(data))
+        if scope.cancelled_caught:  # a slow disk may have used the time up
+            await self._keep(self._child.take_unread())
         self._drained.set()
+
+    async def _keep(self, data: bytes) -> None:
+        with trio.CancelScope(shield=True):
+            await self.output.add(data)
 
     async def kill(self) -> None:
         if not (self.ended.is_set() or self._life.cancel_called):

@@ -20,6 +20,7 @@ from openclaw.kit.reach import Reach
 from openclaw.services import Sandbox, Walls
 
 GRACE_SECONDS = 2
+LARGEST_PIPE = 2**20
 TERMINAL_SIZE = (40, 160)
 # Runs in the child, since `preexec_fn` can deadlock a program that has threads.
 _TAKE_TERMINAL = """
@@ -66,6 +67,14 @@ class Child:
                 while await self.alive():  # noqa: ASYNC110
                     await trio.sleep(0.02)
                 return
+
+    def take_unread(self) -> bytes:
+        """The output that waits now. It ends even if a process that escaped goes on writing."""
+        data, descriptor = b"", self.output.fileno()
+        with suppress(OSError):  # nothing more has come, or the terminal is closed
+            while len(data) < LARGEST_PIPE and (piece := os.read(descriptor, LARGEST_PIPE)):
+                data += piece
+        return data
 
     async def aclose(self) -> None:
         self.output.close()
