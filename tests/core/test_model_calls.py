@@ -89,7 +89,8 @@ def stream(claw, plugin, clock):
         async with claw.run({"streamer": plugin(call_model=call_model), **plugins}) as chat:
             with chat.host.watch(heard.append), chat.host.watch(lambda news: 1 / 0):
                 outcome = await chat.ask("hello")
-        assert (heard[0].kind, heard[-1].kind) == ("started", "finished")
+                await until(lambda: heard[-1].kind == "finished")
+        assert heard[0].kind == "started"
         return [news.text for news in heard[1:-1]], outcome.reply.text
 
     return watch

@@ -73,7 +73,7 @@ class Bench:
                     return False
             return but or not (await self.host.store.backlog())["unsent"]
 
-        await until(is_quiet, 30)
+        await until(is_quiet)
 
     async def at(self, moment):
         await self.after(datetime.fromisoformat(moment).timestamp() - self.host.now())

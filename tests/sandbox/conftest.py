@@ -55,6 +55,8 @@ class Caller:
         with self.host.watch(send.send_nowait):
             turn_id = await self.start(tool, **arguments)
             async for progress in heard:
+                if progress.turn.id != turn_id:  # the last one's end may be told after its outcome
+                    continue
                 if progress.kind == "parked":
                     self.asked = progress.approval.ask
                     assert answer is not None, self.asked.reason

@@ -37,11 +37,12 @@ async def until(condition: Callable[[], Any], seconds: float = 60) -> Any:
     """Wait for a function, sync or async, to give something true, and return that."""
     give_up = time.monotonic() + seconds
     while True:
-        found = condition()
+        began, found = time.monotonic(), condition()
         if found := (await found if inspect.isawaitable(found) else found):
             return found
         assert time.monotonic() < give_up, f"still not so after {seconds:g} s"
-        await trio.sleep(0.01)
+        # A costly condition must leave time for the work that it waits for.
+        await trio.sleep(min(max(0.01, time.monotonic() - began), 1))
 
 
 class Running:
