@@ -112,8 +112,13 @@ async def test_a_hung_or_damaged_job_leaves_the_rest_alone(gateway, claw, memory
         for job in (fine, *others[1:]):
             await bench.call("remove", id=job)
         release.set()
-        await bench.after()
-        assert memory.shown("-1") == ["re: hang"] and await problems(bench) == []
+        await bench.after(2)  # the next look, which notices the removals
+        assert memory.shown("-1") == ["re: hang"]
+
+        async def is_healthy():
+            return await problems(bench) == []
+
+        await until(is_healthy)
 
         release = trio.Event()
         await bench.call("update", id=hung, patch={"payload": {"timeoutSeconds": 0.05}})

@@ -55,6 +55,7 @@ async def test_a_confined_tool_without_walls_is_not_for_guests(claw, kit, walls,
 
 async def test_in_a_group_the_owners_unconfined_tools_ask(claw, kit, walls, group, attempt):
     async with claw.run({"kit": kit} | walls(True)) as running:
+        await running.ask("hello")  # with nowhere to ask the owner, a request is soon denied
         assert (await attempt(running, "scribble", chat=group)).result == "scribbled"
         for name, arguments in [("diary", {}), ("scribble", {"elevated": True})]:
             asked = await attempt(running, name, arguments, chat=group)
