@@ -282,6 +282,7 @@ async def test_leaving_the_sandbox(claw, run, fate, attempt, guest, group):
         assert "main.tools.elevated.enabled" in await elevated(listed, {"enabled": False}, owner)
         assert "does not list" in await elevated(listed, {"allowFrom": {}}, owner)
         assert "never leaves the sandbox" in await elevated(listed, who=guest)
+        await running.ask("hello")  # with nowhere to ask the owner, a request is soon denied
         assert "others can read" in await elevated({"enabled": True}, who={"chat": group})
 
         for outside in (False, True):
