@@ -32,8 +32,10 @@ async def turn(made, who):
 async def one_round(made, owners):
     began = time.perf_counter()
     await made.start()
+    figures = {"Start to listening, ms": 1000 * (time.perf_counter() - began)}
+    figures["Read by then, MB"] = made.process.io_counters().read_chars / 2**20
     await turn(made, next(owners))
-    figures = {"Start to first reply, ms": 1000 * (time.perf_counter() - began)}
+    figures["Start to first reply, ms"] = 1000 * (time.perf_counter() - began)
     await trio.sleep(SETTLE_SECONDS)
     figures |= {"The same, ms of CPU": 1000 * (before := made.cpu()), "MB": made.megabytes()}
     times = [await turn(made, next(owners)) for _ in range(TURNS)]
