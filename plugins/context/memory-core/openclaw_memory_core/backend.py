@@ -66,7 +66,7 @@ class IndexedMemory(Memory):
         speakers = {e.agent for e in events if e.agent and conversations.completes_words(e)}
         for agent in speakers:
             if self.settings(self._host.config, agent).get("enabled", True):
-                await self._using(agent, lambda own: own.read_conversations(events))
+                await self._using(agent, Library.read_conversations)
 
     async def close(self) -> None:
         for library in self._libraries.values():

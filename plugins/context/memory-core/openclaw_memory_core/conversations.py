@@ -26,28 +26,15 @@ def completes_words(event: Event) -> bool:
     return event.kind == "turn.finished" or (event.kind == "entry.appended" and not event.turn_id)
 
 
-async def catch_up(host: Host, db: Database, agent: str, at_hand: Sequence[Event] = ()) -> None:
-    """Events that are `at_hand` need not be read again, if the index has come up to them."""
+async def catch_up(host: Host, db: Database, agent: str) -> None:
     while True:
         after = await db.run(Database.fact, "event") or 0
-        if at_hand and at_hand[0].seq - 1 <= after < at_hand[-1].seq:
-            fresh, at_hand = [event for event in at_hand if event.seq > after], ()
-            await _take(host, db, agent, after, fresh)
-            if not await _is_any_deleted(host, fresh):
-                return
-            continue
         if not (events := await host.store.events(after=max(after - 1, 0))) and after:
             await db.empty()  # the store was replaced by an older or a new one
             continue
         if not (events := [event for event in events if event.seq > after]):
             return
         await _take(host, db, agent, after, events)
-
-
-async def _is_any_deleted(host: Host, events: Sequence[Event]) -> bool:
-    """Another process may have deleted a session since, and left us no event to be told of."""
-    session_ids = {e.session_id for e in events if e.session_id and completes_words(e)}
-    return not all([await host.store.session(session_id) for session_id in session_ids])
 
 
 async def _take(host: Host, db: Database, agent: str, after: int, events: list[Event]) -> None:

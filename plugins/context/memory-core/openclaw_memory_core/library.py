@@ -5,7 +5,7 @@ from pathlib import Path
 
 import trio
 
-from openclaw import Event, Host, OpenClawError
+from openclaw import Host, OpenClawError
 from openclaw.errors import describe
 from openclaw.services import IndexProgress, MemoryFindings, MemoryScope, Passage
 
@@ -67,8 +67,8 @@ class Library:
         passages = tuple(map(_passage, found[:limit]))
         return MemoryFindings(passages=passages, notice=self._host.config.redact(notice))
 
-    async def read_conversations(self, at_hand: Sequence[Event] = ()) -> None:
-        await conversations.catch_up(self._host, self.db, self._agent, at_hand)
+    async def read_conversations(self) -> None:
+        await conversations.catch_up(self._host, self.db, self._agent)
 
     async def index(self, progress: IndexProgress) -> None:
         await self._read_notes(progress)
