@@ -1,6 +1,8 @@
 """Any text is read or refused, and any edit is made or leaves the file as it was."""
 
 import json
+import random
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from hypothesis import strategies as st
 from openclaw import ConfigError
 from openclaw.config import syntax
 from openclaw.config.keys import join, lookup, split
-from openclaw.config.splice import splice
+from openclaw.config.splice import splice, splice_all
 from openclaw.testing import Installation
 
 PIECES = [
@@ -75,6 +77,55 @@ def test_the_editor_reads_a_text_as_the_json5_library_does(text, key, value):
     if isinstance(data, dict):
         expected = {k: v for k, v in (data | {key: value}).items() if k != key or value}
         assert repr(pyjson5.decode(splice(text, (key,), value))) == repr(expected)
+
+
+LAYOUTS = [
+    '{"a": 1, "l": [1, {"a": 2}, 3], "o": {"a": 1, "b": {}}}',
+    '{\n\t"o": {\n\t\t"a": 1,\n\t\t"b": 2\n\t},\n\t"l": []\n}\n',
+    "{\r\n  // 1\r\n  l: [\r\n    1, // 2\r\n    {a: 2}, /* 3 */\r\n    [3] // 4\r\n  ],\r\n"
+    "  o: {a: 1 /* 5 */, b: [],}, // 6\r\n}\r\n",
+    "{a: 1\n, o: { a: 1 // 1\n , b: 2 }\n, l: [1 ,2 , 3]\n}",
+    "{a: 1, o: {a: 1, a: 2}, a: 2}",
+]
+
+
+def places_in(data, at=()):
+    """Each member, one that could be added, and for a list one that could not."""
+    keys = sorted({*data, "a", "b"}) if isinstance(data, dict) else map(str, range(len(data) + 2))
+    for key in keys:
+        yield (*at, key)
+        if isinstance(child := lookup(data, (key,)), dict | list):
+            yield from places_in(child, (*at, key))
+
+
+def meaning(text):
+    comments, line_ends = re.findall(r"//.*|/\*.*?\*/", text), set(re.findall(r"\r?\n", text))
+    return repr(pyjson5.decode(text)), comments, len(line_ends) > 1
+
+
+@pytest.mark.parametrize("text", LAYOUTS)
+def test_changes_made_at_once_equal_those_made_in_turn_or_are_refused(text):
+    chance, made = random.Random(1), 0
+    for _ in range(300):
+        changes, in_turn = [], text
+        try:
+            for _ in range(chance.randint(2, 4)):
+                keys = chance.choice([*places_in(pyjson5.decode(in_turn))])
+                changes.append((keys, chance.choice([None, None, 7, {"a": 1}, [1]])))
+                in_turn = splice(in_turn, *changes[-1])
+        except ConfigError:
+            with pytest.raises(LookupError):
+                splice_all(text, changes)
+            continue
+        try:
+            at_once = splice_all(text, changes)
+        except LookupError:
+            continue
+        made += 1
+        assert meaning(at_once) == meaning(in_turn), changes
+        if text.startswith(('{"', '{\n\t"')):
+            json.loads(at_once)  # plain JSON stays plain
+    assert made > 30  # refusing everything would be no agreement
 
 
 @given(st.lists(st.text("a0.[]\"' ", max_size=3), min_size=1, max_size=3).map(tuple))

@@ -56,21 +56,30 @@ def splice(text: str, keys: Keys, value: Any, mount: Keys = ()) -> str:
 
 
 def splice_all(text: str, changes: Iterable[tuple[Keys, Any]]) -> str:
-    """As `splice` for each in turn. A `LookupError` if one lacks its parent or is in another."""
+    """As `splice` for each in turn, but for spacing. A `LookupError` if one depends on another."""
     if syntax.is_blank(text):
         raise LookupError
     newline = "\r\n" if "\r\n" in text else "\n"
     outline = _Outline(text)
     edits: dict[int, tuple[Node, Node, Any]] = {}
     added: dict[Keys, dict[str, Any]] = {}
+    leading_to_added: set[Keys] = set()
     for keys, value in changes:
         parent = outline.container(keys[:-1])
+        is_list = text[parent.start] == "["
+        if (keys[:-1] if is_list and value is None else keys) in leading_to_added:
+            raise LookupError
         if node := outline.member(parent, keys[-1]):
             edits[node.start] = parent, node, value
-            if value is None and text[parent.start] == "[":
-                del outline.items(parent)[int(keys[-1])]
+            outline.changed.add(node.start)
+            if value is None:
+                outline.drop(parent, keys[-1])
         elif value is not None:
-            added.setdefault(keys[:-1], {})[keys[-1]] = value
+            members = added.setdefault(keys[:-1], {})
+            if is_list and keys[-1] != str(len(outline.items(parent)) + len(members)):
+                raise LookupError
+            members[keys[-1]] = value
+            leading_to_added.update(keys[: end + 1] for end in range(len(keys)))
     untouched = len(text)
     for start in sorted(edits, reverse=True):  # from the end, so that the other spans hold
         parent, node, value = edits[start]
@@ -99,6 +108,7 @@ class _Outline:
         self._text, self._root = text, syntax.outline(text)
         self._named: dict[int, dict[str, Node]] = {}
         self._items: dict[int, list[Node]] = {}
+        self.changed: set[int] = set()
 
     def container(self, keys: Keys) -> Node:
         node = self.member(self.container(keys[:-1]), keys[-1]) if keys else self._root
@@ -109,10 +119,20 @@ class _Outline:
     def member(self, parent: Node, key: str) -> Node | None:
         if self._text[parent.start] == "[":
             items = self.items(parent)
-            return items[int(key)] if key.isdecimal() and int(key) < len(items) else None
-        if parent.start not in self._named:
-            self._named[parent.start] = {node.key: node for node in parent.members}
-        return self._named[parent.start].get(key)
+            node = items[int(key)] if key.isdecimal() and int(key) < len(items) else None
+        else:
+            if parent.start not in self._named:
+                self._named[parent.start] = {node.key: node for node in parent.members}
+            node = self._named[parent.start].get(key)
+        if node and node.start in self.changed:
+            raise LookupError
+        return node
+
+    def drop(self, parent: Node, key: str) -> None:
+        if self._text[parent.start] == "[":
+            del self.items(parent)[int(key)]
+        elif len(self._named[parent.start]) < len(parent.members):  # a duplicate may show through
+            raise LookupError
 
     def items(self, parent: Node) -> list[Node]:
         if parent.start not in self._items:
