@@ -175,3 +175,12 @@ def test_a_new_file_is_private_and_a_link_stays_a_link(claw):
     claw.config_path.symlink_to(real := claw.config_path.rename(claw.home / "dotfile.json"))
     claw.config().edit({"a": 2})
     assert claw.config_path.is_symlink() and json.loads(real.read_text()) == {"a": 2}
+
+
+def test_a_comment_written_as_a_key_is_saved_with_the_rest(load):
+    config = load("{session: {_note: 'old'}}")
+    gateway = {"_comment": "behind the proxy", "//": "ask first", "port": 4000}
+    after = config.edit({"gateway": gateway, "session._note": "new"})
+    saved = pyjson5.decode(config.path.read_text())
+    assert saved == {"session": {"_note": "new"}, "gateway": gateway}
+    assert after.get("gateway.port") == 4000

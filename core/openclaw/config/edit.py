@@ -117,7 +117,7 @@ class Draft:
         modern = self.config._modern
         if leaf is None or "$include" in keys:
             return
-        if repr(lookup(modern.written, keys)) != repr(leaf):
+        if repr(lookup(self.config.written, keys)) != repr(leaf):
             raise ConfigError(f"Another $include overrides {join(keys)}. Edit the files by hand.")
         current = modern.current(keys)
         for rival in modern.spellings(current) if current != keys and leaf != {} else ():
