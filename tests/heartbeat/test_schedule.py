@@ -114,6 +114,18 @@ async def test_it_backs_off_while_idle_until_something_changes(claw, home):
         assert await home.after(30) == 1
 
 
+async def test_a_checklist_that_is_spelt_another_way_is_reported(claw, home):
+    listed = claw.workspace / "HEARTBEAT.md"
+    async with home.running():
+        for name in ("HEARTBEAT.md.txt", "heartbeat.md", "HEARTBEAT.MD"):
+            listed = listed.rename(listed.with_name(name))
+            is_read = listed.with_name("HEARTBEAT.md").exists()  # where the disk ignores case
+            said = f'Agent "main": {listed} is not read. Rename it to HEARTBEAT.md.'
+            assert await home.problems() == ("" if is_read else said)
+        listed.rename(listed.with_name("HEARTBEAT.md"))
+        assert await home.problems() == ""
+
+
 async def test_it_backs_off_while_the_key_is_refused_and_sends_nothing(claw, home):
     claw.model.otherwise = ModelError("The key was refused.", kind="auth")
     async with home.running():

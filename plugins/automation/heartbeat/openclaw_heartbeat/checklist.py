@@ -33,6 +33,17 @@ async def read_checklist(config: Config, agent: str) -> str:
     return tasks_in(await trio.to_thread.run_sync(_load, path, abandon_on_cancel=True))
 
 
+def misspelt(workspace: Path) -> list[Path]:
+    """Files such as `heartbeat.md` and `HEARTBEAT.md.txt`, while the real one is missing."""
+    meant = {f"{NAME.lower()}{end}" for end in ("", ".txt", ".md")}
+    if os.path.lexists(workspace / NAME):
+        return []
+    try:
+        return sorted(path for path in workspace.iterdir() if path.name.lower() in meant)
+    except OSError:
+        return []
+
+
 def tasks_in(text: str) -> str:
     text = "\n".join(text.removeprefix("\ufeff").splitlines())
     text = COMMENT.sub("", FRONT_MATTER.sub("", text)).strip()

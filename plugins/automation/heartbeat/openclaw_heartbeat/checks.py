@@ -2,12 +2,14 @@
 
 from contextlib import suppress
 
+import trio
+
 from openclaw import Host, OpenClawError
 from openclaw.kit import times
 from openclaw.kit.automation import owners_chats
 from openclaw.services import Risk
 
-from .checklist import read_checklist
+from .checklist import NAME, misspelt, read_checklist
 from .destination import target
 from .settings import Settings
 from .settling import FAILURES_TO_MENTION
@@ -31,6 +33,9 @@ async def _obstacles(host: Host, settings: Settings) -> list[str]:
         found.append(f'activeHours.timezone "{zone}" is no zone. Write one like Europe/Berlin.')
     if settings["activeHours.start"].zfill(5) == settings["activeHours.end"].zfill(5):
         found.append("activeHours ends as it starts, so it never beats. For all day, remove it.")
+    workspace = host.config.workspace(settings.agent)
+    for path in await trio.to_thread.run_sync(misspelt, workspace, abandon_on_cancel=True):
+        found.append(f"{path} is not read. Rename it to {NAME}.")
     try:
         if await read_checklist(host.config, settings.agent):
             await target(host, settings)
