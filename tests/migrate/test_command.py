@@ -64,7 +64,7 @@ async def test_another_folder_brings_config_workspace_and_skills(claw, elsewhere
     assert config.workspace("main") == claw.workspace and "// my notes" in config.path.read_text()
     assert config.get("secrets.providers.vault.path") == str(claw.state / "vault.json")
     assert config.env["GROQ_API_KEY"] == "gsk-0123456789"
-    for name in ("openclaw.json", ".env", "vault.json", "tls/key.pem"):
+    for name in ("openclaw.json", ".env", "vault.json", "tls/key.pem", "python/migrate.lock"):
         assert (claw.state / name).stat().st_mode & 0o777 == 0o600
     assert os.access(claw.state / "skills/tea/brew.sh", os.X_OK)
 

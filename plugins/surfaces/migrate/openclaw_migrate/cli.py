@@ -69,7 +69,8 @@ def _source(config: Config, folder: str | None) -> Path:
 @contextmanager
 def _own_scratch(config: Config) -> Iterator[str]:
     """It gets copies of secrets, so it is where the next run finds what a killed one left."""
-    with (config.data_dir() / "migrate.lock").open("w") as lock:
+    (path := config.data_dir() / "migrate.lock").touch(mode=0o600)
+    with path.open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
