@@ -81,3 +81,12 @@ async def test_a_community_plugins_other_keys_shut_nobody_out(claw):
         message = Message(id="1", chat=chat, sender=Sender(id=PERSON), text="hi")
         admission = await running.host.receive(message)
     assert admission.status == "accepted", admission.reason
+
+
+async def test_variables_fill_in_beside_a_credential_that_is_written(claw, trial):
+    settings = trial.driver.settings
+    settings["robotCode"] = claw.env["DINGTALK_CLIENT_ID"] = settings.pop("clientId")
+    claw.env["DINGTALK_CLIENT_SECRET"] = settings.pop("clientSecret")
+    async with trial.running():
+        await trial.talk("hello", "Good day.")
+        assert await trial.texts() == ["Good day."]

@@ -75,6 +75,7 @@ async def test_a_token_from_the_environment(claw, telegram, run_bot):
 async def test_a_token_from_a_file(claw, telegram, run_bot, mark, encoding):
     (claw.home / "token").write_bytes(mark + f"{telegram.token}\r\n".encode(encoding))
     claw.set("channels.telegram", {"apiRoot": telegram.url, "tokenFile": "~/token"})
+    claw.env["TELEGRAM_BOT_TOKEN"] = "1:the-file-wins"
     async with run_bot(serve=["telegram"]) as bot:
         await bot.send("hello")
         assert telegram.token not in bot.host.config.redact(telegram.token)

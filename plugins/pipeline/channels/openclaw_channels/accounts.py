@@ -51,9 +51,7 @@ def configured_accounts(config: Config, channel: Channel) -> dict[str, dict[str,
                 k: v for k, v in settings.items() if k in keys or k not in channel.credentials
             }
         else:
-            has_variable = {key.partition(".")[0] for key in channel.env}
-            written = any(key in settings for key in channel.credentials if key not in has_variable)
-            settings = settings if written else _filled_in(settings, from_env)
+            settings = _filled_in(settings, from_env)
         if settings.get("enabled", True):
             accounts[name] = settings
     return accounts
