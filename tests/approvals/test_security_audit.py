@@ -104,6 +104,17 @@ async def test_loose_settings_are_each_found(claw, found):
     ]
 
 
+async def test_what_a_plugin_keeps_counts_only_once_its_folder_is_open(claw, found):
+    folder = claw.config().data_dir("mine")
+    (folder / "profile").mkdir()
+    (folder / "log").touch()
+    for name, mode in (("profile", 0o755), ("log", 0o644)):
+        (folder / name).chmod(mode)
+    assert await found() == []
+    folder.chmod(0o755)
+    assert await found() == ["files.mode warn"] * 3
+
+
 async def test_severity_depends_on_who_can_get_in(found):
     settings = {"plugins.deny": ["budget"], "agents.defaults.sandbox.workspaceAccess": "rw"}
     settings |= {"gateway.auth.token": {"source": "env", "id": "HOME_NAME"}}

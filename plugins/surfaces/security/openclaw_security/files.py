@@ -17,7 +17,7 @@ import trio
 from openclaw import Config, Host
 from openclaw.services import Risk
 
-OURS = ("python", "python/*", "python/*/*", "credentials", "credentials/*", "agents")
+OURS = ("python", "python/*", "credentials", "credentials/*", "agents")
 """In the state folder. Whatever lies deeper is shielded by these."""
 READ, WRITE, ANY = 0o044, 0o022, 0o077
 NAMES_SECRET_FILE = re.compile(r"(token|secret|password|key)File$", re.I)
@@ -49,6 +49,9 @@ def _secret_files_in(section: dict[str, Any]) -> Iterator[str]:
 def _state(config: Config) -> Iterator[Risk]:
     state = config.state_dir.resolve()
     inside = [path for pattern in OURS for path in sorted(state.glob(pattern))]
+    # Plugins and their programs write with ordinary modes, and rely on their folder to be private.
+    opened = [folder for folder in sorted(state.glob("python/*")) if _others_bits(folder)]
+    inside += [path for folder in opened for path in sorted(folder.glob("*"))]
     unlinked = [path for path in inside if path.resolve() == path]
     for path in dict.fromkeys([state, *secret_files(config), *unlinked]):
         if not (bits := _others_bits(path)):
