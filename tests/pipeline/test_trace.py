@@ -5,7 +5,7 @@ import json
 import pytest
 
 from openclaw import Ask, DeliveryError, Deny, ModelError, Text, hookimpl
-from openclaw.testing import calls, until
+from openclaw.testing import Answer, calls, until
 
 
 @pytest.fixture
@@ -101,6 +101,26 @@ async def test_turns_that_wait_share_or_were_stopped(claw, memory, serve, why, p
         await bench.settled()
     shared = await why("queued")
     assert shared.startswith("Not answered: it was stopped") and approval.turn_id[:8] in shared
+
+
+async def test_a_slow_guard_is_not_taken_for_a_slow_model(claw, memory, serve, why, probe, gate):
+    judging, answering = gate(None), gate()
+
+    class Slow:
+        @hookimpl
+        async def before_tool(self, call):
+            return await judging() if call.arguments else None
+
+    claw.model.script = [Answer(calls=[("probe", {}), ("probe", {"slow": True})]), answering]
+    async with serve(probe=probe, slow=Slow()) as bench:
+        await memory.say("owner", "one")
+        await judging.reached.wait()
+        assert "waiting for a guard to judge probe" in await why()
+        judging.open()
+        await answering.reached.wait()
+        assert "waiting for the model" in await why()
+        answering.open()
+        await bench.settled()
 
 
 async def test_a_new_bots_message_is_not_mixed_with_the_old_ones(memory, serve, cli):

@@ -68,10 +68,23 @@ def _unfinished(events: Sequence[Event]) -> str:
     if last.kind == "approval.requested":
         approval = last.data["approval"]
         return f"Waiting for approval {approval['id']}: {approval['ask']['reason']}."
-    awaited = (
-        f"the tool {last.data['call']['name']}" if last.kind == "tool.started" else "the model"
-    )
-    return f"Not finished: it is waiting for {awaited}."
+    return f"Not finished: it is waiting for {_awaited(events)}."
+
+
+def _awaited(events: Sequence[Event]) -> str:
+    asked: dict[str, str] = {}
+    running: dict[str, str] = {}
+    for event in events:
+        if event.entry:
+            asked |= {call.id: call.name for call in event.entry.calls}
+        elif event.kind == "tool.started":
+            running[event.data["call"]["id"]] = event.data["call"]["name"]
+        elif event.kind == "tool.finished":
+            asked.pop(event.data["call"]["id"], None)
+            running.pop(event.data["call"]["id"], None)
+    if running:
+        return f"the tool {[*running.values()][-1]}"  # one tool may call another
+    return f"a guard to judge {next(iter(asked.values()))}" if asked else "the model"
 
 
 async def _delivery(host: Host, turn_id: str, events: Sequence[Event]) -> Verdict:
