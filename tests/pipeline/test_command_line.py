@@ -35,7 +35,8 @@ async def test_from_a_token_to_a_conversation(claw, model_server, telegram, cli)
         codes = {sender: telegram.shown(sender)[0].split()[-1] for sender in (7, 8, 9)}
         assert codes[8] in await cli("pairing", "list", "telegram")
         assert "No request" in await cli("pairing", "approve", "discord", codes[7], code=1)
-        assert "as a guest" in await cli("pairing", "approve", codes[8].lower(), "--guest")
+        said = await cli("pairing", "approve", codes[8].lower(), "--guest")
+        assert said.startswith("Paired telegram sender 8 (") and said.endswith(") as a guest.")
         assert "the owner" in await cli("pairing", "approve", "telegram", codes[7], "--notify")
         rejected = json.loads(await cli("pairing", "reject", codes[9], "--json"))
         [revoked] = json.loads(await cli("pairing", "revoke", "telegram", "8", "--json"))["revoked"]

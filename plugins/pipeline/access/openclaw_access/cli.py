@@ -57,7 +57,8 @@ async def approve(
     request = await Pairing(host).find(code and channel.lower(), account, code or channel)
     role = await admit(host, request, may_own=not guest, notify=notify)
     rights = "the owner, who can run commands on this computer" if role == "owner" else "a guest"
-    sender = f"{request['channel']} sender {request['id']} {who(request)}".strip()
+    name = f" ({who(request)})" if who(request) else ""
+    sender = f"{request['channel']} sender {request['id']}{name}"
     show({"ok": True, "role": role, **_shown(request)}, f"Paired {sender} as {rights}.")
 
 
