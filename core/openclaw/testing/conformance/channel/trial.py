@@ -155,7 +155,10 @@ class Trial:
     async def talk(
         self, text: str, answer: str, place: Place = "direct", **fields: Any
     ) -> tuple[Message, Shown]:
-        """Say it, and wait until the answer is shown and recorded as sent."""
+        """Say it, and wait until the answer is shown, as written, and recorded as sent.
+
+        For an answer with markup, use `answer_with`, `say` and `seen`.
+        """
         self.answer_with(text, answer)
         await self.say(text, place, **fields)
         both = await self.heard(text), await self.seen(answer)
