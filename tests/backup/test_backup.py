@@ -228,6 +228,13 @@ async def test_partial_backups_replace_only_what_they_hold(claw, cli, file, othe
     assert tree(other.workspace) == {"theirs.md": b"theirs"} and (other.state / ".env").exists()
 
 
+async def test_backups_made_within_a_second_each_get_a_name(claw, cli, file):
+    claw.set("agents.defaults.timeoutSeconds", 5)
+    create = partial(cli, "backup", "create", "--only-config", "--json", "--output")
+    made = [(await create(str(file.parent)))["archivePath"] for _ in range(3)]
+    assert sorted(map(str, file.parent.iterdir())) == sorted(made)
+
+
 async def test_creating_refuses_clearly_and_leaves_nothing(claw, cli, file):
     async with claw.run() as chat:
         await chat.ask("Hello")

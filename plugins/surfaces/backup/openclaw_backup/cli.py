@@ -1,9 +1,9 @@
 """`openclaw backup`."""
 
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -108,7 +108,8 @@ def _output(config: Config, contents: Contents, chosen: Path | None) -> Path:
     if folder.name.endswith((".tar.gz", ".tgz")) or folder.is_file():
         file = folder.absolute()
     else:
-        file = folder.absolute() / time.strftime("%Y-%m-%dT%H-%M-%S%z-openclaw-backup.tar.gz")
+        now = datetime.now().astimezone().isoformat(timespec="milliseconds").replace(":", "-")
+        file = folder.absolute() / f"{now}-openclaw-backup.tar.gz"
     if os.path.lexists(file):
         raise OpenClawError(f"{file} exists, and is never overwritten. Choose another --output.")
     if contents.name_of(real_path(file)) is not None:
