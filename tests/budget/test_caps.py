@@ -87,11 +87,18 @@ async def test_a_named_guest_or_agent_has_its_own_caps(claw, wallet):
         assert [(await running.ask("hi", **guest(n))).reply.text for n in names] == [
             "ok",
             "ok",
-            LIMIT,
+            "My owner has given me no budget for this.",
         ]
         assert (await running.ask("hi", agent="work")).reply.text == "ok"
         assert "(agent work)" in (await running.ask("hi", agent="work")).reply.text
         assert (await running.ask("hi")).reply.text == "ok"
+
+
+async def test_a_cap_of_nothing_is_not_to_be_waited_out(claw, wallet):
+    wallet.cap("overall.dailyUsd", 0)
+    async with claw.run() as running:
+        said = (await running.ask("hi")).reply.text
+    assert said.endswith("is 0. Raise `plugins.entries.budget.config.overall.dailyUsd`.")
 
 
 async def test_a_month_counts_its_days_and_what_came_before_the_cap(claw, wallet):

@@ -20,6 +20,8 @@ def amount(unit: Unit, number: float) -> str:
 
 
 def for_others(spent: Spent) -> str:
+    if not spent.cap.limit:
+        return "My owner has given me no budget for this."
     if spent.cap.period == "day":
         return "I have reached my spending limit for today. Please ask again tomorrow."
     return "I have reached my spending limit for this month. Please ask again next month."
@@ -27,6 +29,8 @@ def for_others(spent: Spent) -> str:
 
 def for_owner(spent: Spent) -> str:
     cap = spent.cap
+    if not cap.limit:
+        return f"The budget ({cap.whose}) is 0. Raise `{SETTINGS}.{cap.setting}`."
     daily, used = cap.period == "day", amount(cap.unit, spent.used)
     text = (
         f"The {'daily' if daily else 'monthly'} budget ({cap.whose}) is spent: {used} of "
